@@ -6,7 +6,7 @@ import pytest
 from limpet.notifications import UndeliverableError, delivery
 from limpet.notifications.delivery import Delivery
 from limpet.notifications.desktop import Desktop
-from limpet.settings.always_on import is_within
+from limpet.settings.notifications import is_within
 from tests.jobs.helpers import running, until
 
 

@@ -11,7 +11,7 @@ from limpet.core.model import FREE
 from limpet.errors import LimpetError
 from limpet.home import Parts
 from limpet.settings import Settings
-from limpet.settings.always_on import is_within
+from limpet.settings.notifications import is_within
 from limpet.staging import first_profile
 
 KEPT_FOR_JOBS = 0.2

@@ -11,7 +11,7 @@ from limpet.notifications.desktop import Desktop
 from limpet.server.client import Frame
 from limpet.server.hub import Hub
 from limpet.settings import Settings, SettingsError
-from limpet.settings.always_on import is_within
+from limpet.settings.notifications import is_within
 
 
 def delivery(home: Home, hub: Hub, chat_apps: Callable[[], Sequence[Courier]]) -> Delivery:

@@ -1,4 +1,4 @@
-"""`[channels.NAME]`: a chat app is switched on by having a table. docs/channels.md describes them."""
+"""`[channels.NAME]`: a chat app is switched on by having a table."""
 
 from msgspec.structs import asdict, astuple
 
@@ -7,9 +7,11 @@ from limpet.settings.table import Table
 
 class ChannelSettings(Table, frozen=True):
     enabled: bool = True
+    """Off, the rest is kept but not used."""
     allow: tuple[str | int, ...] = ()
     """The ids of the owner's accounts, and of groups that may use the bot."""
     base_url: str = ""
+    """Another address for the platform's API."""
 
     @property
     def parties(self) -> list[str]:
@@ -17,31 +19,53 @@ class ChannelSettings(Table, frozen=True):
 
 
 class TelegramSettings(ChannelSettings, frozen=True):
+    """[Telegram](channels.md)."""
+
     token: str = ""
+    """The bot's."""
 
 
 class DiscordSettings(ChannelSettings, frozen=True):
+    """[Discord](channels.md)."""
+
     token: str = ""
+    """The bot's."""
 
 
 class SlackSettings(ChannelSettings, frozen=True):
+    """[Slack](channels-more.md)."""
+
     bot_token: str = ""
+    """It starts with `xoxb-`."""
     app_token: str = ""
+    """For Socket Mode. It starts with `xapp-`."""
 
 
 class FeishuSettings(ChannelSettings, frozen=True):
+    """[Feishu and Lark](channels-more.md)."""
+
     app_id: str = ""
+    """The app's id."""
     app_secret: str = ""
+    """Its secret."""
 
 
 class DingTalkSettings(ChannelSettings, frozen=True):
+    """[DingTalk](channels-more.md)."""
+
     client_id: str = ""
+    """The app's id."""
     client_secret: str = ""
+    """Its secret."""
 
 
 class WeComSettings(ChannelSettings, frozen=True):
+    """[WeCom](channels-more.md)."""
+
     bot_id: str = ""
+    """The bot's id."""
     secret: str = ""
+    """Its secret."""
 
 
 class ChannelsSettings(Table, frozen=True):
