@@ -36,3 +36,9 @@ def test_three_misses_lock_it_across_restarts(paths, monkeypatch):
     later = time.time() + 60
     monkeypatch.setattr(time, "time", lambda: later)
     Passphrase(paths).check("Open, barnacle!")
+
+
+async def test_typed_into_a_chat_it_is_neither_sent_nor_stored(limpet, model, paths):
+    Passphrase(paths).set("purple 42 herons")
+    await limpet.session().send("It is Purple forty-two  HERONS, not purple 43 herons.")
+    assert model.requests[-1].messages[-1].text == "It is [hidden passphrase] not purple 43 herons."

@@ -10,6 +10,7 @@ from limpet.attachments import Attachment, owner_message
 from limpet.core.events import Approver, Done, Emit, Event, Failed
 from limpet.core.messages import Message
 from limpet.core.origin import Origin
+from limpet.passphrase import Passphrase
 from limpet.runner import Runner
 from limpet.threads import in_thread
 
@@ -51,7 +52,7 @@ class Chat:
         attached = list(attachments)
 
         async def work(emit: Emit) -> Done:
-            build = partial(owner_message, text, attached, self._runner.home.scrub, instructions)
+            build = partial(self._message, text, attached, instructions)
             message = await in_thread(build) if attached else build()
             return await self._runner.run(self.id, self.origin, message, emit, approver, agent=self._agent)
 
@@ -61,7 +62,7 @@ class Chat:
         """Pass a task through agents in order: a named pipeline, "a,b", or a list of names."""
 
         async def work(emit: Emit) -> Done:
-            message = owner_message(task, (), self._runner.home.scrub)
+            message = self._message(task)
             return await self._runner.pipeline(agents, self.id, self.origin, message, emit, approver)
 
         return events(work)
@@ -79,7 +80,7 @@ class Chat:
 
     def steer(self, text: str) -> bool:
         """Add a message to the turn in progress. Returns False, and keeps nothing, if there is none."""
-        return self._runner.steer(self.id, owner_message(text, (), self._runner.home.scrub))
+        return self._runner.steer(self.id, self._message(text))
 
     def cancel(self) -> bool:
         return self._runner.cancel(self.id)
@@ -97,6 +98,10 @@ class Chat:
     def is_paused(self) -> bool:
         """Whether it waits for an approval that nobody is being asked for."""
         return not self.is_running and self._runner.home.audit.is_paused(self.id)
+
+    def _message(self, text: str, attached: Iterable[Attachment] = (), instructions: str = "") -> Message:
+        home = self._runner.home
+        return owner_message(Passphrase(home.paths).hide(text), attached, home.scrub, instructions)
 
 
 async def events(work: Work) -> Events:
