@@ -4,8 +4,8 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Coroutine, Sequence
-from contextlib import asynccontextmanager, suppress
-from typing import Any
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any, cast
 
 from msgspec.structs import replace
 
@@ -39,6 +39,8 @@ class Runner:
         self._extensions = extensions
         self._locks = ChatLocks(home.paths.run)
         self._running: dict[str, asyncio.Task[Any]] = {}
+        self._queued: dict[asyncio.Task[Any], str] = {}
+        """The turns that wait for their chat, in the order that they came."""
         self._chores: set[asyncio.Task[None]] = set()
         self._indexing: asyncio.Task[None] | None = None
 
@@ -114,20 +116,23 @@ class Runner:
         return True
 
     def cancel(self, session_id: str) -> bool:
+        """Stop the chat's turn or, while another process has the chat, the one that would go next."""
+        queued = (task for task, wanted in self._queued.items() if wanted == session_id)
+        if session_id not in self._running and (task := next(queued, None)):
+            return task.cancel()
         self.home.audit.withdraw(session_id)
-        task = self._running.get(session_id)
-        return bool(task and task.cancel())
+        return session_id in self._running and self._running[session_id].cancel()
 
     def is_running(self, session_id: str) -> bool:
         return session_id in self._running
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._running or self._chores)
+        return bool(self._running or self._queued or self._chores)
 
     async def aclose(self) -> None:
         """Stops turns, and gives the work after a turn a while to finish. What is cut off resumes later."""
-        turns = set(self._running.values()) - {asyncio.current_task()}
+        turns = {*self._running.values(), *self._queued} - {asyncio.current_task()}
         await _finish(turns, 0)
         await _finish(self._chores - {self._indexing}, AFTER_TURN_GRACE_SECONDS)
         await _finish(set(self._chores), INDEX_GRACE_SECONDS)
@@ -216,9 +221,14 @@ class Runner:
         """Have the chat to oneself, from the time that this yields, and leave it in good order."""
         self.has_worked = True
         emit(SessionOpened(session_id))
-        async with self._locks.holding(session_id, emit):
-            if task := asyncio.current_task():
-                self._running[session_id] = task
+        task = cast("asyncio.Task[Any]", asyncio.current_task())
+        async with AsyncExitStack() as held:
+            self._queued[task] = session_id
+            try:
+                await held.enter_async_context(self._locks.holding(session_id, emit))
+            finally:
+                del self._queued[task]
+            self._running[session_id] = task
             try:
                 yield time.time()
             except BaseException as error:

@@ -242,12 +242,30 @@ async def test_cancel_at_any_point_keeps_the_words_and_the_chat(limpet, model, t
     assert "Precious words" in model.last
 
 
-async def test_turns_of_one_chat_run_in_order_even_from_two_assistants(limpet, model):
+async def test_turns_of_one_chat_run_in_order_even_from_two_assistants(limpet, model, paths):
     model.default = lambda request: f"Re {request.messages[-1].text}"
     async with Assistant() as other:
         sent = [(limpet, other)[n % 2].session("one").send(str(n)) for n in range(6)]
         assert await asyncio.gather(*sent) == [f"Re {n}" for n in range(6)]
     assert len(model.requests[-1].messages) == 11
+    assert not list(paths.run.glob("chat-*"))
+
+
+async def test_a_turn_that_waits_for_another_window_can_be_stopped(limpet, model):
+    model.says(["Working", finish := asyncio.Event()])
+    async with Assistant() as other:
+        busy = other.session("one").stream("First")
+        while not isinstance(await anext(busy), Chunk):
+            pass
+        waiting = limpet.session("one").stream("Second")
+        while not isinstance(await anext(waiting), Notice):
+            pass
+        assert limpet.session("one").cancel()
+        assert await collect(waiting) == [Failed("Stopped.", "cancelled")]
+        finish.set()
+        assert (await collect(busy))[-1].text == "Working"
+    await limpet.session("one").send("Third")
+    assert "Second" in model.last
 
 
 async def test_an_oversized_message_is_kept_and_the_chat_goes_on(limpet, model, paths):

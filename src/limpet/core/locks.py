@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -24,7 +24,8 @@ class ChatLocks:
     async def holding(self, session_id: str, emit: Emit) -> AsyncIterator[None]:
         """The system frees the file lock if this process is killed."""
         name = hashlib.sha256(session_id.encode()).hexdigest()[:16]
-        lock = FileLock(private_folder(self._folder) / f"chat-{name}.lock", mode=0o600)
+        file = private_folder(self._folder) / f"chat-{name}.lock"
+        lock = FileLock(file, mode=0o600)
         async with self._queues.setdefault(session_id, asyncio.Lock()):
             if not _try(lock):
                 emit(Notice("This chat is busy in another window. Your message is saved and goes next."))
@@ -33,6 +34,9 @@ class ChatLocks:
             try:
                 yield
             finally:
+                # Whoever locks a file that has been removed is made to try again. Windows refuses this.
+                with suppress(OSError):
+                    file.unlink()
                 lock.release()
 
 

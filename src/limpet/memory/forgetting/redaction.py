@@ -53,19 +53,6 @@ def with_delegates(database: Database, session_ids: Collection[str]) -> set[str]
     return {session for (session,) in rows}
 
 
-def strike_from_jobs(database: Database, trace: Trace, holders: Collection[str]) -> None:
-    """What jobs have said is also in their history and the outbox, under the id of the task's chat."""
-    for table, column, chat in (
-        ("runs", "title", "id"),
-        ("runs", "text", "id"),
-        ("notifications", "text", "key"),
-    ):
-        for row, source, text in database.rows(f"SELECT rowid, {chat}, {column} FROM {table}"):
-            left = trace.echoes(text) if source in holders else trace.repeats(text)
-            if left != text:
-                database.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", (left, row))
-
-
 def delete_chat(database: Database, session_id: str) -> None:
     """All that is stored with it goes too, except its rows in the ledger."""
     database.execute("DELETE FROM sessions WHERE id = ?", (session_id,))
