@@ -12,6 +12,7 @@ from limpet.paths import PERSONA_FILES, Paths
 MANIFEST = "limpet-export.json"
 FORMAT = 1
 SET_ASIDE = "before-restore-"
+BEFORE_UPDATE = "before-update-"
 
 
 class Manifest(Struct):
@@ -28,7 +29,7 @@ def current_schema() -> int:
 def stays(name: str, paths: Paths) -> bool:
     """Whether an entry of the home belongs to this machine, so that neither export nor restore touches it."""
     secrets = (f"*{path.name}*" for path in (paths.keys, paths.passphrase))
-    patterns = (*secrets, paths.run.name, f"{paths.log.name}*", f"{SET_ASIDE}*")
+    patterns = (*secrets, paths.run.name, f"{paths.log.name}*", f"{SET_ASIDE}*", f"{BEFORE_UPDATE}*")
     return any(fnmatch(name.lower(), pattern) for pattern in patterns)
 
 

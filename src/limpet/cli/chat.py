@@ -6,13 +6,20 @@ import click
 
 from limpet.cli.approval import terminal_approver
 from limpet.cli.common import blocking, typed
+from limpet.cli.completion import chat_ids
 from limpet.cli.connection import connect
 from limpet.cli.display import show_turn
 from limpet.cli.progress import ProgressBars
 
 
 @click.command()
-@click.option("--session", "session_id", metavar="ID", help="Go on in this chat, or start one with this id.")
+@click.option(
+    "--session",
+    "session_id",
+    metavar="ID",
+    help="Go on in this chat, or start one with this id.",
+    shell_complete=chat_ids,
+)
 @click.option("--agent", metavar="NAME", help="Talk to a specialist.")
 @click.option(
     "--attach",

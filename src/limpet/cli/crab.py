@@ -15,6 +15,7 @@ from limpet.cli.common import (
     when,
     with_home,
 )
+from limpet.cli.completion import crab_names
 from limpet.errors import LimpetError
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from limpet.home import Home
 
 REPLY_SECONDS = 60
-_name = click.argument("name")
+_name = click.argument("name", shell_complete=crab_names)
 
 
 @click.group()
@@ -34,7 +35,7 @@ def crab() -> None:
 
 
 @crab.command()
-@_name
+@click.argument("name")
 @click.option("--interest", default="", help="A subject that it should keep coming back to.")
 @with_home
 async def new(home: "Home", name: str, interest: str) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from limpet.cli.common import is_interactive, printable, say, with_assistant
+from limpet.cli.completion import job_ids
 from limpet.core.events import Answer, Approval
 from limpet.core.wording import approval_details
 from limpet.errors import LimpetError, UsageError
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 FOLLOW_SECONDS = 0.1
 _ANSWERS: dict[str, Answer] = {"yes": "once", "always": "always", "no": "no"}
 
-job_argument = click.argument("job_id", metavar="ID")
+job_argument = click.argument("job_id", metavar="ID", shell_complete=job_ids)
 
 
 @click.command()

@@ -85,17 +85,19 @@ def start(host: str | None, port: int | None, voice: bool) -> None:
 @click.command()
 def stop() -> None:
     """Stop the service. A turn in progress is cut off, and nothing that you said is lost."""
+    paths = Paths.discover()
+    if service := find_service(paths):
+        stop_service(paths, service)
+    say("Stopped." if service else "Not running.")
+
+
+def stop_service(paths: Paths, service: Presence) -> None:
     import psutil
 
-    paths = Paths.discover()
-    if not (service := find_service(paths)):
-        say("Not running.")
-        return
     process = psutil.Process(service.pid)
     process.terminate()
     if not _wait_until(lambda: find_service(paths) is None):
         process.kill()
-    say("Stopped.")
 
 
 @click.command()

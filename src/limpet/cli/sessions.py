@@ -3,6 +3,7 @@
 import click
 
 from limpet.cli.common import confirm, print_json, print_table, say, when, with_home
+from limpet.cli.completion import chat_ids
 from limpet.home import Home, Parts
 
 
@@ -38,7 +39,7 @@ def print_sessions(parts: Parts, limit: int) -> None:
 
 
 @sessions.command()
-@click.argument("session_id", metavar="ID")
+@click.argument("session_id", metavar="ID", shell_complete=chat_ids)
 @click.pass_context
 def resume(context: click.Context, session_id: str) -> None:
     """Go on with a chat in the terminal. Any unique start of its id will do."""
@@ -48,7 +49,7 @@ def resume(context: click.Context, session_id: str) -> None:
 
 
 @sessions.command()
-@click.argument("session_id", metavar="ID")
+@click.argument("session_id", metavar="ID", shell_complete=chat_ids)
 @click.option("--yes", is_flag=True, help="Don't ask.")
 @with_home
 async def delete(home: Home, session_id: str, yes: bool) -> None:

@@ -12,6 +12,8 @@ import platformdirs
 from limpet.errors import LimpetError
 
 LABEL = "org.limpet.service"
+UNIT_MARK = "LIMPET_UNIT"
+"""Set in a service that the system started, so that an update asks the system to start it again."""
 _KEPT_VARIABLES = ("LIMPET_HOME", "PATH", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 
 
@@ -20,6 +22,7 @@ class Unit(NamedTuple):
     text: str
     enable: str
     disable: str
+    start: list[str]
 
 
 def user_unit(platform: str) -> Unit:
@@ -27,6 +30,7 @@ def user_unit(platform: str) -> Unit:
     variables = {name: os.environ[name] for name in _KEPT_VARIABLES if os.environ.get(name)}
     if "LIMPET_HOME" in variables:
         variables["LIMPET_HOME"] = str(Path(variables["LIMPET_HOME"]).expanduser().resolve())
+    variables[UNIT_MARK] = platform
     if platform == "linux":
         return _systemd(command, variables)
     if platform == "darwin":
@@ -52,9 +56,8 @@ def _systemd(command: list[str], variables: dict[str, str]) -> Unit:
         "",
     ]
     path = platformdirs.user_config_path("systemd") / "user" / "limpet.service"
-    return Unit(
-        path, "\n".join(lines), "systemctl --user enable --now limpet", "systemctl --user stop limpet"
-    )
+    enable, disable = "systemctl --user enable --now limpet", "systemctl --user stop limpet"
+    return Unit(path, "\n".join(lines), enable, disable, ["systemctl", "--user", "start", "limpet"])
 
 
 def _launchd(command: list[str], variables: dict[str, str]) -> Unit:
@@ -67,7 +70,8 @@ def _launchd(command: list[str], variables: dict[str, str]) -> Unit:
     }
     path = Path.home() / "Library" / "LaunchAgents" / f"{LABEL}.plist"
     enable = f"launchctl bootstrap gui/$(id -u) {shlex.quote(str(path))}"
-    return Unit(path, plistlib.dumps(job).decode(), enable, f"launchctl bootout gui/$(id -u)/{LABEL}")
+    disable = f"launchctl bootout gui/$(id -u)/{LABEL}"
+    return Unit(path, plistlib.dumps(job).decode(), enable, disable, ["launchctl", "start", LABEL])
 
 
 def _quoted(word: str) -> str:

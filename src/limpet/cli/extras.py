@@ -1,0 +1,42 @@
+"""`limpet extras`."""
+
+import click
+
+from limpet.cli.common import print_table, say
+from limpet.installation.extras import add as add_extras
+from limpet.installation.extras import installed, offered
+from limpet.paths import Paths
+from limpet.presence import find_service
+
+_BUNDLES = ("all", "dev")
+
+
+@click.group(invoke_without_command=True)
+@click.pass_context
+def extras(context: click.Context) -> None:
+    """List the optional features, and which are installed."""
+    if context.invoked_subcommand is None:
+        present = installed()
+        rows = [
+            (name, "yes" if name in present else "no", ", ".join(each.name for each in libraries))
+            for name, libraries in offered().items()
+            if name not in _BUNDLES
+        ]
+        print_table(("EXTRA", "INSTALLED", "LIBRARIES"), rows)
+
+
+@extras.command()
+@click.argument(
+    "names",
+    nargs=-1,
+    required=True,
+    shell_complete=lambda context, parameter, typed: [name for name in offered() if name.startswith(typed)],
+)
+def add(names: tuple[str, ...]) -> None:
+    """Install these extras, or `all`, however Limpet itself was installed."""
+    say("Installing.")
+    add_extras(" ".join(names).replace(",", " ").lower().split())
+    is_served = find_service(Paths.discover())
+    say(
+        "Installed. The service has it after `limpet stop` and `limpet start`." if is_served else "Installed."
+    )

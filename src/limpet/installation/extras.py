@@ -1,0 +1,48 @@
+"""The optional features. One counts as installed when its libraries are, whoever put them there."""
+
+from importlib import metadata, resources
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from limpet.errors import UsageError
+from limpet.installation.programs import PIP_INSTALL, run
+from limpet.installation.source import PINS, Source
+
+
+def offered() -> dict[str, list[Requirement]]:
+    """Each extra, with the libraries that it adds on this system."""
+    package = metadata.metadata("limpet")
+    requirements = [Requirement(line) for line in package.get_all("Requires-Dist", [])]
+
+    def needs(extra: str) -> list[Requirement]:
+        found = []
+        for each in requirements:
+            if each.marker and each.marker.evaluate({"extra": extra}) and not each.marker.evaluate():
+                is_limpet = each.name == "limpet"
+                found += [inner for name in each.extras for inner in needs(name)] if is_limpet else [each]
+        return found
+
+    return {extra: needs(extra) for extra in package.get_all("Provides-Extra", [])}
+
+
+def installed() -> list[str]:
+    return [extra for extra, needs in offered().items() if all(_is_present(each.name) for each in needs)]
+
+
+def add(names: list[str]) -> None:
+    """Only the libraries are installed, so Limpet stays as it is, and its source need not be at hand."""
+    extras = offered()
+    if unknown := [name for name in names if name not in extras]:
+        raise UsageError(f"There is no extra {unknown[0]!r}. Choose from: {', '.join(extras)}.")
+    libraries = {str(each).partition(";")[0] for name in names for each in extras[name]}
+    run(*PIP_INSTALL, "--constraint", _pins(), *sorted(libraries))
+
+
+def _pins() -> Path:
+    source = Source.of("limpet")
+    return Path(str(source if source and source.editable else resources.files("limpet")), PINS)
+
+
+def _is_present(library: str) -> bool:
+    return any(metadata.distributions(name=library))
