@@ -118,7 +118,7 @@ async function edit(app) {
     title: app.title,
     body: [
       h("p.muted", app.guide),
-      !app.installed && remark(["Its library is missing. Run ", h("code", `scripts/start --with ${name}`)]),
+      !app.installed && remark(["Its library is missing. Run ", h("code", `limpet extras add ${name}`)]),
       app.fields.map(({ title, secret, is_set }, index) =>
         field(title, controls[index], secret && is_set && "One is stored. Leave this empty to keep it."),
       ),
