@@ -24,7 +24,7 @@ LAYERS = [
     {"home"},
     {"agents", "schedule", "notifications", "tools", "writing", "colony"},
     {"memory"},
-    {"models"},
+    {"models", "workers"},
     {"core"},
 ]
 """Whatever is not named lies at the bottom."""

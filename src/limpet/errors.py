@@ -25,10 +25,7 @@ class EmptyReplyError(LimpetError):
 
 class MissingExtraError(LimpetError):
     def __init__(self, feature: str, extra: str) -> None:
-        super().__init__(
-            f"{feature} needs the '{extra}' extra. In Limpet's folder, run: scripts/start --with {extra} "
-            f"(or, in your own environment: pip install '.[{extra}]')"
-        )
+        super().__init__(f"{feature} needs the '{extra}' extra. Run: limpet extras add {extra}")
 
 
 def one_line(error: BaseException) -> str:

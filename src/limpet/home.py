@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from limpet.models.proposal import Proposal
     from limpet.tools.mcp import McpServers
     from limpet.tools.skills import Skills
+    from limpet.workers.crew import Crew
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -144,17 +145,25 @@ class Parts:
         )
 
     @cached_property
+    def crew(self) -> Crew:
+        from limpet.workers.crew import Crew
+
+        address = self.settings.workers.postgres
+        return self.home.keep(lambda: Crew(address, self.home.keys), "crew", address)
+
+    @cached_property
     def memory(self) -> MemoryStore:
         from limpet.memory.store import MemoryStore
 
         home, settings, database = self.home, self.settings, self.home.database
         return home.keep(
-            lambda: MemoryStore(database, settings, home.keys, home.paths, home.report),
+            lambda: MemoryStore(database, settings, home.keys, home.paths, home.report, self.crew),
             "memory",
             settings.memory,
             settings.context,
             settings.user,
             settings.budget,
+            settings.workers,
         )
 
     @cached_property

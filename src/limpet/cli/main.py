@@ -4,8 +4,12 @@ import atexit
 import gc
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 COMMANDS = {
     "Talk": {
@@ -41,6 +45,7 @@ COMMANDS = {
         "stop": ("service:stop", "Stop the service."),
         "status": ("service:status", "Say whether the service is running."),
         "channels": ("channels:channels", "Set up chat apps, and pair with them."),
+        "worker": ("worker:worker", "Do heavy steps for a Limpet on another machine."),
         "logs": ("service:logs", "Show the log."),
         "service": ("service:service", "Have the system start the service at login."),
     },
@@ -51,6 +56,9 @@ COMMANDS = {
         "passphrase": ("passphrase:passphrase", "Set or remove the passphrase."),
         "config": ("config:config", "Show or change settings."),
         "doctor": ("doctor:doctor", "Check the installation, with a cure for each problem."),
+        "extras": ("extras:extras", "List or add optional features, such as voice."),
+        "update": ("update:update", "Upgrade Limpet, after a backup."),
+        "completion": ("completion:completion", "Have the shell complete commands at Tab."),
     },
 }
 _ALL = {name: entry for section in COMMANDS.values() for name, entry in section.items()}
@@ -66,6 +74,13 @@ class _LazyGroup(click.Group):
         module, _, attribute = _ALL[cmd_name][0].partition(":")
         command: click.Command = getattr(import_module(f"limpet.cli.{module}"), attribute)
         return command
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """From the table, since click would import every command to learn its help."""
+        from click.shell_completion import CompletionItem
+
+        names = [CompletionItem(name, help=_ALL[name][1]) for name in _ALL if name.startswith(incomplete)]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in COMMANDS.items():

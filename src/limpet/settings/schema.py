@@ -13,6 +13,7 @@ from limpet.settings.operations import AwsSettings, GitHubSettings, ServiceSetti
 from limpet.settings.research import ResearchSettings
 from limpet.settings.table import Amount, Count, Share, Table, Whole
 from limpet.settings.voice import VoiceSettings
+from limpet.settings.workers import WorkerSettings
 
 ProviderName = Literal[
     "local", "anthropic", "openai", "openai-compatible", "ollama", "deepseek", "openrouter", "gemini"
@@ -289,4 +290,5 @@ class Settings(Table, frozen=True):
     crab: CrabSettings = field(default_factory=CrabSettings)
     notifications: NotificationSettings = field(default_factory=NotificationSettings)
     voice: VoiceSettings = field(default_factory=VoiceSettings)
+    workers: WorkerSettings = field(default_factory=WorkerSettings)
     mcp_servers: dict[str, McpServer] = field(default_factory=dict)
