@@ -67,16 +67,18 @@ class Client:
         """`name` is for errors. `seconds` is how long the service may stay silent."""
         self._name, self._address, self._headers, self._seconds = name, address, headers, seconds
 
-    async def request(self, method: str, url: str | URL, *, limit: int = MAX_BYTES, **options: Any) -> Answer:
-        """Any status is an answer. `options` are aiohttp's."""
-        changing = method not in _READING_METHODS
+    async def request(
+        self, method: str, url: str | URL, *, limit: int = MAX_BYTES, harmless: bool = False, **options: Any
+    ) -> Answer:
+        """Any status is an answer. A `harmless` POST only reads. `options` are aiohttp's."""
+        changing = not (harmless or method in _READING_METHODS)
 
         async def once(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> Any:
             # Left to itself, aiohttp sends a PUT or DELETE again when the connection drops.
             with explained(self._name, changing=True):
                 return await send(request)
 
-        options = {"middlewares": [once] if changing else [], "allow_redirects": False} | options
+        options.update(middlewares=[once] if changing else [], allow_redirects=False)
         with explained(self._name, changing=changing):
             async with self._session.request(method, url, **options) as response:
                 link, body = response.links.get("next"), await read_body(response, limit)

@@ -1,21 +1,18 @@
 """What the owner's accounts share: who may use them, where a password may travel, and mail addresses."""
 
 import re
-from collections.abc import Iterable
-from ipaddress import ip_address
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from limpet.core.effects import Action
 from limpet.core.tool import ToolContext, ToolError
 from limpet.errors import LimpetError, UsageError
 from limpet.integrations.results import line
+from limpet.network import Client, is_loopback
 
-if TYPE_CHECKING:
-    import httpx2
-
-TIMEOUT_SECONDS = 30
 MAX_RECIPIENTS = 100
+CHANGED_MEANWHILE = "Somebody changed it meanwhile, so nothing was done. Look again."
 _ADDRESS = re.compile(r"[a-z0-9#$%&'*+/=^_{|}~.-]{1,64}@[a-z0-9-]+(\.[a-z0-9-]+)+")
 
 
@@ -39,10 +36,7 @@ class Server(NamedTuple):
     @property
     def is_local(self) -> bool:
         """Only here may a password go as plain text."""
-        try:
-            return ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
+        return is_loopback(f"//[{self.host}]" if ":" in self.host else f"//{self.host}")
 
     def unreachable(self, error: BaseException) -> LimpetError:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
@@ -56,14 +50,12 @@ class Server(NamedTuple):
         )
 
 
-def web_client(url: str) -> "tuple[Server, httpx2.Client]":
-    import httpx2
-
+def web_client(name: str, url: str, headers: Mapping[str, str] = {}) -> Client:
+    """For a service that gets a password or a token."""
     server = Server.at(url, "http", 80, 443)
     if not (server.tls or server.is_local):
-        raise UsageError(f"{server.host} would get your password as plain text. Use https://.")
-    tls = httpx2.create_ssl_context() if server.tls else False
-    return server, httpx2.Client(verify=tls, trust_env=not server.is_local, timeout=TIMEOUT_SECONDS)
+        raise UsageError(f"{server.host} would get your password or token as plain text. Use https://.")
+    return Client(name, url, headers)
 
 
 def addresses(written: Iterable[str]) -> tuple[str, ...]:

@@ -131,5 +131,5 @@ async def test_the_size_limit_counts_unpacked_bytes(site, fetch):
 async def test_a_slow_site_is_given_up_on(site, fetch, monkeypatch):
     monkeypatch.setattr(http, "SECONDS", 0.1)
     site.pages["/"] = lambda _: asyncio.sleep(5)
-    with pytest.raises(ToolError, match="took more than"):
+    with pytest.raises(ToolError, match="took too long"):
         await fetch(site.url)

@@ -5,8 +5,8 @@ from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 from urllib.parse import unquote
 
-import httpx2
 from msgspec.structs import replace
+from yarl import URL
 
 from limpet.errors import UsageError
 from limpet.integrations.calendar.dav import Dav
@@ -71,10 +71,10 @@ class CalDav:
         else:
             self._dav.request("DELETE", url, headers=unchanged)
 
-    def _path(self, url: httpx2.URL) -> str:
-        return url.raw_path.decode().removeprefix(self._dav.url.raw_path.decode())
+    def _path(self, url: URL) -> str:
+        return url.raw_path.removeprefix(self._dav.url.raw_path)
 
-    def _located(self, event_id: str) -> tuple[httpx2.URL, str]:
+    def _located(self, event_id: str) -> tuple[URL, str]:
         """Only what lies in a calendar: deleting a calendar's own address would take all its events."""
         if found := _ID.fullmatch(event_id):
             folder, _, name = found[1].rpartition("/")
@@ -84,21 +84,21 @@ class CalDav:
         raise UsageError("That is not an event's id. Take one from calendar_agenda.")
 
     @cached_property
-    def _calendars(self) -> dict[httpx2.URL, str]:
+    def _calendars(self) -> dict[URL, str]:
         return self._dav.calendars()
 
-    def _load(self, url: httpx2.URL) -> tuple[Entry, dict[str, str]]:
+    def _load(self, url: URL) -> tuple[Entry, dict[str, str]]:
         """With the header that refuses a change if somebody else has made one."""
-        response = self._dav.request("GET", url, headers={"Accept-Encoding": "identity"})  # A strong ETag.
+        answer = self._dav.request("GET", url, headers={"Accept-Encoding": "identity"})  # A strong ETag.
         try:
-            entry = Entry.parse(response.text, self._owner, self._zone)
+            entry = Entry.parse(answer.body.decode(errors="replace"), self._owner, self._zone)
         except (ValueError, LookupError):
             raise UsageError("That event cannot be read. Change it in a calendar program.") from None
-        return entry, {"If-Match": response.headers["ETag"]} if "ETag" in response.headers else {}
+        return entry, {"If-Match": answer.headers["ETag"]} if "ETag" in answer.headers else {}
 
-    def _save(self, url: httpx2.URL, entry: Entry, condition: dict[str, str]) -> None:
-        self._dav.request("PUT", url, content=entry.content(), headers=_ICALENDAR | condition)
+    def _save(self, url: URL, entry: Entry, condition: dict[str, str]) -> None:
+        self._dav.request("PUT", url, data=entry.content(), headers=_ICALENDAR | condition)
 
 
-def _within(calendar: httpx2.URL, name: str) -> httpx2.URL:
-    return httpx2.URL(f"{str(calendar).rstrip('/')}/{name}")
+def _within(calendar: URL, name: str) -> URL:
+    return URL(f"{str(calendar).rstrip('/')}/{name}", encoded=True)

@@ -6,24 +6,22 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from contextlib import aclosing, asynccontextmanager
+from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 
 import msgspec
 
 from limpet.core.tool import ToolError
 from limpet.home import Parts
+from limpet.integrations.accounts import web_client
 from limpet.integrations.github.records import Complaint
 from limpet.integrations.github.store import EVERYTHING, Store, Stored
-
-if TYPE_CHECKING:
-    import aiohttp
+from limpet.network import UNKNOWN_OUTCOME, Answer, Client, NetworkError, TooLargeError, retry_after
 
 T = TypeVar("T")
 
 KEY = "GITHUB_TOKEN"
-SECONDS = 20
 AT_ONCE = 4
 ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 5
@@ -32,11 +30,7 @@ SECONDARY_SECONDS = 60
 LARGEST_PAGE = 100
 MAX_PAGES = 10
 
-_HEADERS = {
-    "Accept": "application/vnd.github+json",
-    "X-GitHub-Api-Version": "2022-11-28",
-    "User-Agent": "Limpet",
-}
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _WITH_FRAGMENTS = {"Accept": "application/vnd.github.text-match+json"}
 _CURES = {
     401: "Make a new token, and run `limpet keys set github`.",
@@ -58,13 +52,6 @@ class Page(NamedTuple, Generic[T]):
     next: str | None
 
 
-class _Answer(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    next: str | None
-    body: bytes
-
-
 def missing(parts: Parts) -> str | None:
     if _token(parts):
         return None
@@ -81,24 +68,15 @@ def _token(parts: Parts) -> str:
 @asynccontextmanager
 async def connect(parts: Parts, *, allow_stale: bool = False) -> AsyncIterator[GitHub]:
     """With `allow_stale`, stored replies stand in while GitHub cannot be asked."""
-    import aiohttp
-
     if cure := missing(parts):
         raise ToolError(cure)
-    base = urlsplit(parts.settings.github.base_url.strip())
-    if base.scheme != "https" and (base.scheme, base.hostname) not in {
-        ("http", host) for host in ("localhost", "127.0.0.1", "::1")
-    }:
-        raise ToolError("github.base_url must start with https://, or the token would travel in the open.")
-    async with aiohttp.ClientSession(
-        headers=_HEADERS | {"Authorization": f"Bearer {_token(parts)}"},
-        timeout=aiohttp.ClientTimeout(SECONDS),
-    ) as session:
-        yield GitHub(parts, session, allow_stale)
+    headers = _HEADERS | {"Authorization": f"Bearer {_token(parts)}"}
+    async with aclosing(web_client("GitHub", parts.settings.github.base_url.strip(), headers)) as client:
+        yield GitHub(parts, client, allow_stale)
 
 
 class GitHub:
-    def __init__(self, parts: Parts, session: aiohttp.ClientSession, allow_stale: bool) -> None:
+    def __init__(self, parts: Parts, client: Client, allow_stale: bool) -> None:
         self.parts = parts
         self.outage: str | None = None
         """Why stored replies were used, if any were."""
@@ -106,7 +84,7 @@ class GitHub:
         """When the oldest of those was last confirmed."""
         self._base = parts.settings.github.base_url.strip().rstrip("/")
         self._store = Store(parts.home.database, self._base, _token(parts))
-        self._session = session
+        self._client = client
         self._allow_stale = allow_stale
         self._slots = asyncio.Semaphore(AT_ONCE)
 
@@ -164,7 +142,7 @@ class GitHub:
             self._store.keep(url, Stored(time.time(), etag, answer.next, body))
         return Page(value, answer.next)
 
-    async def _ask(self, method: str, url: str, headers: dict[str, str], fields: object = None) -> _Answer:
+    async def _ask(self, method: str, url: str, headers: dict[str, str], fields: object = None) -> Answer:
         """A write is repeated only after a rate limit, which means that it was not carried out."""
         resource = _resource(url.removeprefix(self._base))
         headers = headers | _WITH_FRAGMENTS if resource == "code_search" else headers
@@ -174,10 +152,10 @@ class GitHub:
                 answer = await self._exchange(method, url, headers, fields)
             if self._note_limits(resource, answer):
                 continue
-            if method == "GET" and answer.status in (301, 302, 307, 308):
-                url = urljoin(url, answer.headers.get("Location", ""))
+            if method == "GET" and answer.redirect:
+                url = urljoin(url, answer.redirect)
                 continue
-            if answer.status < 300 or answer.status == 304:
+            if answer.ok or answer.status == 304:
                 return answer
             raise _failure(method, answer)
         raise UnavailableError("GitHub keeps putting the request off. Try again in a few minutes.")
@@ -190,7 +168,7 @@ class GitHub:
             )
         await asyncio.sleep(max(wait, 0))
 
-    def _note_limits(self, resource: str, answer: _Answer) -> bool:
+    def _note_limits(self, resource: str, answer: Answer) -> bool:
         """Says whether a limit turned this request away."""
         headers = answer.headers
         if is_spent := headers.get("x-ratelimit-remaining") == "0":
@@ -198,34 +176,25 @@ class GitHub:
             self._store.hold(resource, max(float(headers.get("x-ratelimit-reset", 0)), time.time() + 1))
         if answer.status not in (403, 429):
             return False
-        if (seconds := headers.get("retry-after", "")).isdecimal():
-            self._store.hold(EVERYTHING, time.time() + int(seconds))
+        if (seconds := retry_after(headers)) is not None:
+            self._store.hold(EVERYTHING, time.time() + seconds)
             return True
         is_limited = answer.status == 429 or b"rate limit" in answer.body.lower()
         if is_limited and not is_spent:
             self._store.hold(EVERYTHING, time.time() + SECONDARY_SECONDS)
         return is_limited
 
-    async def _exchange(self, method: str, url: str, headers: dict[str, str], fields: object) -> _Answer:
-        import aiohttp
+    async def _exchange(self, method: str, url: str, headers: dict[str, str], fields: object) -> Answer:
         from yarl import URL
-
-        from limpet.tools.web.http import read_body
 
         if URL(url).origin() != URL(self._base).origin():
             raise ToolError("GitHub's reply points to another host, where the token does not go.")
         if self.outage:  # One wait for a time-out is enough.
             raise UnavailableError(self.outage)
         try:
-            async with self._session.request(
-                method, url, headers=headers, json=fields, allow_redirects=False
-            ) as response:
-                link = response.links.get("next")
-                body = await read_body(response)
-                return _Answer(response.status, response.headers, str(link["url"]) if link else None, body)
-        except (aiohttp.ClientError, TimeoutError) as error:
-            was_sent = method != "GET" and not isinstance(error, aiohttp.ClientConnectorError)
-            raise _unavailable("GitHub could not be reached.", was_sent) from None
+            return await self._client.request(method, url, headers=headers, json=fields)
+        except (NetworkError, TooLargeError) as error:
+            raise UnavailableError(str(error)) from None
 
 
 def _is_full(url: str, value: object) -> bool:
@@ -246,14 +215,10 @@ def _decoded(body: bytes | str, kind: type[T]) -> T:
         raise ToolError("The reply is not what GitHub's API sends. Check github.base_url.") from None
 
 
-def _unavailable(cause: str, was_sent: bool) -> UnavailableError:
-    unknown = "Whether it took effect is unknown: look before sending it again."
-    return UnavailableError(f"{cause} {unknown if was_sent else 'Try again later.'}")
-
-
-def _failure(method: str, answer: _Answer) -> ToolError:
+def _failure(method: str, answer: Answer) -> ToolError:
     if answer.status >= 500:
-        return _unavailable(f"GitHub failed with HTTP {answer.status}.", method != "GET")
+        cure = "Try again later." if method == "GET" else UNKNOWN_OUTCOME
+        return UnavailableError(f"GitHub failed with HTTP {answer.status}. {cure}")
     complaint = _decoded(answer.body or b"{}", Complaint)
     words = f"GitHub answered {answer.status}: {complaint}. {_CURES.get(answer.status, '')}".strip()
     return ToolError(words) if answer.status == 401 else RefusedError(words)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from limpet.core.tool import ToolError
+from limpet.errors import LimpetError
 from limpet.home import Parts
 from limpet.integrations.github import feeds
 from limpet.integrations.github.client import GitHub, connect, missing
@@ -83,7 +84,7 @@ async def warm(parts: Parts) -> None:
             async with connect(parts) as github:
                 if github.age(f"/repos/{await full_name(github, named)}") > WARM_SECONDS:
                     await overview(github, named)
-        except ToolError as error:
+        except LimpetError as error:
             log.warning("The pinned repository %s was not fetched. %s", named, error)
 
 

@@ -1,20 +1,25 @@
 """Requests to Google's REST services, with their tokens, pages, limits and errors."""
 
+import math
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Self
 
-import httpx2
+import msgspec
 
 from limpet.errors import LimpetError
 from limpet.home import Parts
-from limpet.integrations.accounts import web_client
+from limpet.integrations.accounts import CHANGED_MEANWHILE, web_client
 from limpet.integrations.google import CLIENT_SECRET, REFRESH_TOKEN, oauth
 from limpet.integrations.results import line
+from limpet.network import UNKNOWN_OUTCOME, Answer, BlockingClient, retry_after
 
-API_URL = "https://www.googleapis.com"
+API_URL = "https://{host}.googleapis.com"
 BACKOFF_SECONDS = (1.0, 2.0, 4.0)
+LONGEST_WAIT_SECONDS = 10
+MAX_BYTES = 100_000_000
+"""A message of 50 MB, the most that Gmail receives, comes in base64."""
 _RATE_LIMITS = ("rateLimitExceeded", "userRateLimitExceeded")
 
 Json = dict[str, Any]
@@ -23,7 +28,7 @@ Json = dict[str, Any]
 class Api:
     def __init__(self, login: oauth.Login) -> None:
         self._login = login
-        self._server, self._http = web_client(API_URL)
+        self._http = BlockingClient(web_client("Google", _url("/")))
 
     @classmethod
     def of(cls, parts: Parts) -> Self:
@@ -38,7 +43,11 @@ class Api:
         self._http.close()
 
     def get(self, path: str, **query: Any) -> Json:
-        return self.call("GET", path, params=query)
+        """A list is a parameter that is given several times."""
+        written = {
+            name: str(each).lower() if isinstance(each, bool) else each for name, each in query.items()
+        }
+        return self.call("GET", path, params=written)
 
     def listed(self, path: str, key: str, **query: Any) -> Iterator[Json]:
         """A page may be short, or empty, and still not be the last."""
@@ -54,53 +63,53 @@ class Api:
         pauses, renew, renewed = iter(BACKOFF_SECONDS), False, False
         while True:
             bearer = {"Authorization": f"Bearer {self._login.access_token(renew=renew)}"}
-            try:
-                response = self._http.request(
-                    method, API_URL + path, headers={**headers, **bearer}, **request
-                )
-            except httpx2.TransportError as error:
-                if method == "GET" or isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
-                    raise self._server.unreachable(error) from None
-                raise _unknown_outcome() from None
-            if response.is_success:
-                return response.json() if response.content else {}
-            if renew := response.status_code == 401 and not renewed:
+            answer = self._http.request(
+                method, _url(path), headers={**headers, **bearer}, limit=MAX_BYTES, **request
+            )
+            if answer.ok:
+                return _decoded(answer)
+            if renew := answer.status == 401 and not renewed:
                 renewed = True
                 continue
-            passing = _is_rate_limit(response) or (response.is_server_error and method == "GET")
-            if not passing or (pause := next(pauses, None)) is None:
-                raise _failure(response)
+            is_passing = _is_rate_limit(answer) or (answer.status >= 500 and method == "GET")
+            pause = max(next(pauses, math.inf), retry_after(answer.headers) or 0)
+            if not is_passing or pause > LONGEST_WAIT_SECONDS:
+                raise _failure(method, answer)
             time.sleep(pause)
 
 
-def _details(response: httpx2.Response) -> Json:
+def _url(path: str) -> str:
+    return API_URL.format(host="gmail" if "/gmail/" in path else "www") + path
+
+
+def _decoded(answer: Answer) -> Json:
+    try:
+        return msgspec.json.decode(answer.body or b"{}", type=Json)
+    except msgspec.DecodeError:
+        raise LimpetError("Something other than Google answered. Check the network and its proxy.") from None
+
+
+def _details(answer: Answer) -> Json:
     with suppress(ValueError, KeyError, TypeError):
-        return dict(response.json()["error"])
+        return dict(msgspec.json.decode(answer.body)["error"])
     return {}
 
 
-def _is_rate_limit(response: httpx2.Response) -> bool:
-    reasons = (each.get("reason") for each in _details(response).get("errors", ()))
-    return response.status_code == 429 or any(reason in _RATE_LIMITS for reason in reasons)
+def _is_rate_limit(answer: Answer) -> bool:
+    reasons = (each.get("reason") for each in _details(answer).get("errors", ()))
+    return answer.status == 429 or any(reason in _RATE_LIMITS for reason in reasons)
 
 
-def _unknown_outcome() -> LimpetError:
-    return LimpetError(
-        "Google gave no clear answer. Whether it took effect is unknown: look before repeating it."
-    )
-
-
-def _failure(response: httpx2.Response) -> LimpetError:
-    said = line(_details(response).get("message", response.reason_phrase), 400)
-    if _is_rate_limit(response):
+def _failure(method: str, answer: Answer) -> LimpetError:
+    said = line(_details(answer).get("message", f"HTTP {answer.status}"), 400)
+    if _is_rate_limit(answer):
         return LimpetError(f"Google's rate limit was reached ({said}). Try again later.")
-    if response.is_server_error:
-        if response.request.method != "GET":
-            return _unknown_outcome()
-        return LimpetError(f"Google is having trouble ({said}). Try again later.")
-    if response.status_code in (404, 410):
+    if answer.status >= 500:
+        cure = "Try again later." if method == "GET" else UNKNOWN_OUTCOME
+        return LimpetError(f"Google is having trouble ({said}). {cure}")
+    if answer.status in (404, 410):
         return LimpetError("Google has nothing with that id. Look it up again.")
-    if response.status_code == 412:
-        return LimpetError("Somebody changed it meanwhile, so nothing was done. Look again.")
-    cure = " Run `limpet connect google` again." if response.status_code == 401 else ""
+    if answer.status == 412:
+        return LimpetError(CHANGED_MEANWHILE)
+    cure = " Run `limpet connect google` again." if answer.status == 401 else ""
     return LimpetError(f"Google refused: {said}{cure}")

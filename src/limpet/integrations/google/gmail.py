@@ -1,6 +1,7 @@
 """Gmail as a mailbox."""
 
 import base64
+import io
 import re
 import secrets
 from collections.abc import Sequence
@@ -129,7 +130,7 @@ class Gmail:
             f"/upload{_ME}/{path}",
             {"Content-Type": f"multipart/related; boundary={boundary}"},
             params={"uploadType": "multipart"},
-            content=body + f"--{boundary}--".encode(),
+            data=io.BytesIO(body + f"--{boundary}--".encode()),
         )
 
 

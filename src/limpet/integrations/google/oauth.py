@@ -6,15 +6,16 @@ import hashlib
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import closing
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-import httpx2
 import msgspec
 
 from limpet.errors import LimpetError, UsageError
 from limpet.integrations.accounts import web_client
 from limpet.integrations.results import line
+from limpet.network import BlockingClient
 from limpet.threads import in_thread
 
 CONSENT_URL = "https://accounts.google.com/o/oauth2/v2/auth"
@@ -121,15 +122,15 @@ async def _consent(client: Client, challenge: str, show: Callable[[str], None]) 
 
 
 def _exchange(client: Client, **grant: str) -> _Tokens:
-    server, http = web_client(TOKEN_URL)
+    with closing(BlockingClient(web_client("Google's sign-in", TOKEN_URL))) as http:
+        answer = http.request("POST", TOKEN_URL, harmless=True, data=msgspec.structs.asdict(client) | grant)
+    trouble = LimpetError("Google's sign-in is having trouble. Try again later.")
+    if answer.status >= 500:
+        raise trouble
     try:
-        with http:
-            response = http.post(TOKEN_URL, data=msgspec.structs.asdict(client) | grant)
-        if response.is_server_error:
-            raise LimpetError("Google's sign-in is having trouble. Try again later.")
-        tokens = msgspec.json.decode(response.content, type=_Tokens)
-    except (httpx2.TransportError, msgspec.DecodeError) as error:
-        raise server.unreachable(error) from None
+        tokens = msgspec.json.decode(answer.body, type=_Tokens)
+    except msgspec.DecodeError:
+        raise trouble from None
     if not tokens.access_token:
         raise LimpetError(
             f"Google refused the sign-in ({line(tokens.error)}). Run `limpet connect google` again."

@@ -15,11 +15,12 @@ from imapclient.datetime_util import format_criteria_date
 from imapclient.exceptions import IMAPClientError, LoginError
 
 from limpet.errors import LimpetError, UsageError
-from limpet.integrations.accounts import TIMEOUT_SECONDS, Server
+from limpet.integrations.accounts import Server
 from limpet.integrations.mail.letters import SUMMARY_HEADERS, Letter, summary
 from limpet.integrations.mail.mailbox import Query, Summary, Triage
 from limpet.integrations.mail.smtp import Smtp
 from limpet.integrations.results import line
+from limpet.network import PATIENCE_SECONDS
 from limpet.settings.accounts import MailSettings
 
 MAX_MESSAGE_BYTES = 60_000_000
@@ -47,7 +48,7 @@ class Imap:
         tls = ssl.create_default_context()
         with self._talking():
             self._client = IMAPClient(
-                server.host, server.port, ssl=server.tls, ssl_context=tls, timeout=TIMEOUT_SECONDS
+                server.host, server.port, ssl=server.tls, ssl_context=tls, timeout=PATIENCE_SECONDS
             )
             self._client.normalise_times = False
             try:

@@ -7,8 +7,9 @@ from contextlib import closing, contextmanager
 from email.message import EmailMessage
 
 from limpet.errors import LimpetError
-from limpet.integrations.accounts import TIMEOUT_SECONDS, Server
+from limpet.integrations.accounts import Server
 from limpet.integrations.results import line
+from limpet.network import PATIENCE_SECONDS
 from limpet.settings.accounts import MailSettings
 
 _OWN_NAME = "[127.0.0.1]"
@@ -44,9 +45,9 @@ class Smtp:
         (host, port, from_the_start), tls = self._server, ssl.create_default_context()
         try:
             client = (
-                smtplib.SMTP_SSL(host, port, _OWN_NAME, timeout=TIMEOUT_SECONDS, context=tls)
+                smtplib.SMTP_SSL(host, port, _OWN_NAME, timeout=PATIENCE_SECONDS, context=tls)
                 if from_the_start
-                else smtplib.SMTP(host, port, _OWN_NAME, TIMEOUT_SECONDS)
+                else smtplib.SMTP(host, port, _OWN_NAME, PATIENCE_SECONDS)
             )
             with closing(client):
                 if not (from_the_start or self._server.is_local):

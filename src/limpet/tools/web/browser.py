@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from limpet import addresses
 from limpet.core.tool import ToolError
 from limpet.errors import MissingExtraError
+from limpet.network import MAX_BYTES, TooLargeError
 from limpet.settings.schema import WebSettings
 from limpet.threads import in_thread
 from limpet.tools.proxy import Proxy
@@ -77,8 +78,8 @@ async def render(address: str, web: WebSettings) -> str:
             await addresses.resolve(host, port, allow_hosts)
             async with _blank_page(web, proxy) as page:
                 status, markup = await _load(page, str(url), proxy)
-    if len(markup) > http.MAX_BYTES:
-        raise ToolError(http.TOO_LARGE)
+        if len(markup) > MAX_BYTES:
+            raise TooLargeError(MAX_BYTES)
     text = await in_thread(lambda: article(markup, page.url)) or "The page has no text."
     # Some apps answer 404 and then draw the right page.
     return text if status < 400 else f"[{http.status_text(status)}]\n{text}"

@@ -14,11 +14,16 @@ from limpet import addresses
 from limpet.core.messages import Image
 from limpet.core.tool import ToolError, ToolResult
 from limpet.documents import document_text, is_document, media_type
+from limpet.network import MAX_BYTES, read_body
 from limpet.threads import in_thread
 from limpet.tools.web import http
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
-_HEADERS = http.HEADERS | {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+MAX_REDIRECTS = 10
+_HEADERS = {
+    "User-Agent": "Mozilla/5.0 (compatible; Limpet)",
+    "Accept": "text/html,application/xhtml+xml,*/*;q=0.8",
+}
 _LONGEST_HEADER = 65536  # Content security policies outgrow aiohttp's 8 KB.
 
 Permit = Callable[[URL], Awaitable[None]]
@@ -94,6 +99,7 @@ async def download(address: str, allow_hosts: tuple[str, ...], permit: Permit | 
 
 
 async def _download(url: URL, guard: _Guard) -> Download:
+    """Not by `network.session`: a proxy would look the name up itself, out of the guard's sight."""
     async with (
         aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(resolver=guard, use_dns_cache=False),
@@ -101,25 +107,28 @@ async def _download(url: URL, guard: _Guard) -> Download:
             timeout=aiohttp.ClientTimeout(http.SECONDS),
             max_field_size=_LONGEST_HEADER,
         ) as session,
-        session.get(url, headers=_HEADERS, max_redirects=http.MAX_REDIRECTS) as response,
+        session.get(url, headers=_HEADERS, max_redirects=MAX_REDIRECTS) as response,
     ):
         if not response.ok:
             raise StatusError(url, response.status)
-        return Download(response.url, response.content_type, response.charset, await http.read_body(response))
+        return Download(response.url, response.content_type, response.charset, await read_body(response))
 
 
 def readable_text(page: Download) -> str:
-    from trafilatura.utils import decode_file
-
     from limpet.tools.web.article import article
 
-    url, content_type, charset, body = page
-    if is_document(body):
-        return document_text(body, Path("The download"))
-    text = decode_file(as_declared(body, charset), http.MAX_BYTES).removeprefix("\ufeff")
+    if is_document(page.body):
+        return document_text(page.body, Path("The download"))
+    text = decoded(page)
     if "\0" in text:
         raise ToolError("That is a binary file. Only pages, text, PDF, Word files and images can be read.")
-    return article(text, str(url)) if content_type in HTML_TYPES else text.strip()
+    return article(text, str(page.url)) if page.content_type in HTML_TYPES else text.strip()
+
+
+def decoded(page: Download) -> str:
+    from trafilatura.utils import decode_file
+
+    return decode_file(as_declared(page.body, page.charset), MAX_BYTES).removeprefix("\ufeff")
 
 
 def as_declared(body: bytes, charset: str | None) -> str | bytes:

@@ -1,11 +1,13 @@
 """Web search through ddgs, which needs no key, or through a service that the owner chose."""
 
+from contextlib import aclosing
 from typing import NamedTuple
 
 import msgspec
 
 from limpet.core.tool import ToolError
 from limpet.keys import Keys
+from limpet.network import Client
 from limpet.settings.schema import WebSettings
 from limpet.threads import in_thread
 
@@ -100,29 +102,22 @@ def _ask_ddgs(query: str) -> list[Hit]:
 
 async def _ask(service: _Service, address: str, query: str, keys: Keys) -> list[Hit]:
     """The owner chose this address, so it may be private. For the same reason no redirect is followed."""
-    import aiohttp
-
     from limpet.tools.web import http
 
     url = http.web_url(address + service.path)
     with http.explained(url):
-        async with aiohttp.ClientSession(
-            headers=http.HEADERS, timeout=aiohttp.ClientTimeout(http.SECONDS)
-        ) as session:
+        async with aclosing(Client(url.host or "", str(url))) as client:
             if service.key:
                 headers = {"Authorization": f"Bearer {keys.get(service.key, address)}"}
                 body = {"query": query, "max_results": _RESULTS}
-                response = await session.post(url, json=body, headers=headers, allow_redirects=False)
+                answer = await client.request("POST", url, harmless=True, json=body, headers=headers)
             else:
-                response = await session.get(
-                    url, params={"q": query, "format": "json"}, allow_redirects=False
-                )
-            if response.status != 200:
-                status = http.status_text(response.status)
-                raise ToolError(f"{service.title} answered {status}. {_cure(service, response.status)}")
-            reply = await http.read_body(response)
+                answer = await client.request("GET", url, params={"q": query, "format": "json"})
+    if answer.status != 200:
+        status = http.status_text(answer.status)
+        raise ToolError(f"{service.title} answered {status}. {_cure(service, answer.status)}")
     try:
-        return msgspec.json.decode(reply, type=_Reply).results or []
+        return msgspec.json.decode(answer.body, type=_Reply).results or []
     except msgspec.DecodeError:
         raise ToolError(f"{url.host} did not answer as {service.title} does. Check web.search_url.") from None
 
