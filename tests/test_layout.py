@@ -13,7 +13,7 @@ LAYERS = [
     {"server"},
     {"channels"},
     {"voice"},
-    {"importers", "jobs", "research", "backup", "onboarding"},
+    {"importers", "jobs", "research", "backup", "onboarding", "checkup"},
     {"crab"},
     {"assistant"},
     {"chat"},

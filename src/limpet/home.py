@@ -85,12 +85,13 @@ class Home:
         return Parts(self, settings, project)
 
     async def choose_model(self) -> bool:
-        """With no provider set, take what this machine offers, and say which. Returns whether it did."""
+        """With no provider set, take what this machine offers, and say which, once. Returns whether it did."""
         from limpet.models.proposal import propose
 
         if proposal := await propose(self.parts().settings, self.keys):
             self._proposal = proposal
-            log.warning("%s", proposal.explanation)
+            if proposal.mark_told(self.paths):
+                log.warning("%s", proposal.explanation)
         return bool(proposal)
 
     def scrub(self, text: str) -> str:

@@ -10,13 +10,14 @@ from limpet.core.ledger import Charge
 from limpet.core.messages import Message, Text
 from limpet.core.model import ModelError, Request
 from limpet.errors import UsageError
-from limpet.home import Home, Parts
+from limpet.home import Home
 from limpet.keys import Keys
 from limpet.models import Models
-from limpet.models.providers import OWN_KEY, PROVIDERS, configured_provider
+from limpet.models.providers import OWN_KEY, PROVIDERS, configured_provider, split_name
 from limpet.settings import Settings, load_settings
 from limpet.settings.loading import Tree, merged, validate
 from limpet.settings.saving import save_settings
+from limpet.settings.schema import AgentSettings
 
 TEST_TOKENS = 16
 
@@ -67,18 +68,14 @@ async def list_models(home: Home, choice: ProviderChoice) -> list[str]:
 
 
 async def try_choice(home: Home, choice: ProviderChoice) -> str:
-    async with _trial(home, choice) as models:
-        return await try_model(home.parts(), models)
-
-
-async def try_model(parts: Parts, models: Models) -> str:
     """Make one small real call, and say how it went. Raises `LimpetError` if it fails."""
-    model = models.get()
-    await model.profile()
-    started = time.monotonic()
     request = Request("Reply with one word.", (Message("user", (Text("Say OK."),)),), max_tokens=TEST_TOKENS)
-    await parts.caller.call([model], request, Charge("connection test"))
-    return f"{model.name} answered in {time.monotonic() - started:.1f} s."
+    async with _trial(home, choice) as models:
+        model = models.get()
+        await model.profile()  # A local model's download and start are not part of its answer.
+        started = time.monotonic()
+        await home.parts().caller.call([model], request, Charge("connection test"))
+        return f"{model.name} answered in {time.monotonic() - started:.1f} s."
 
 
 def current_choice(settings: Settings) -> ProviderChoice | None:
@@ -87,16 +84,32 @@ def current_choice(settings: Settings) -> ProviderChoice | None:
 
 
 def save_choice(home: Home, choice: ProviderChoice, more: Tree | None = None) -> None:
-    changes, before = choice.changes, current_choice(load_settings(home.paths))
+    settings = load_settings(home.paths)
+    changes, before = choice.changes, current_choice(settings)
     if before and before.destination != choice.destination:
         # Another provider's prices would let the cap be passed unseen.
         changes["provider"] |= dict.fromkeys(
             ("context_window", "cost_per_1k_input_tokens", "cost_per_1k_output_tokens")
         )
+    if before and before.provider != choice.provider:
+        changes["agent"] |= _without_bare_names(settings.agent)
     slot = choice.key_slot if choice.key else None
     save_settings(home.paths, merged(changes, more or {}))
     if choice.key and slot:
         home.keys.set(slot[0], choice.key, slot[1])
+
+
+def _without_bare_names(agent: AgentSettings) -> Tree:
+    """A name without a prefix meant a model of the old provider's, which the new one does not have."""
+
+    def kept(name: str | None) -> str | None:
+        return name if name and split_name(name)[0] else None
+
+    return {
+        "background_model": kept(agent.background_model),
+        "vision_model": kept(agent.vision_model),
+        "fallback_models": list(filter(kept, agent.fallback_models)) or None,
+    }
 
 
 class _TrialKeys(Keys):

@@ -138,6 +138,9 @@ class Ledger:
     def of_session(self, session_id: str, since: float = 0, until: float = math.inf) -> Total:
         return self._total("session = ? AND time BETWEEN ? AND ?", session_id, since, until)
 
+    def of_purpose(self, purpose: str, since: float) -> Total:
+        return self._total("time >= ? AND purpose = ?", since, purpose)
+
     def by(self, column: Literal["session", "purpose", "model"], days: int) -> dict[str | None, Total]:
         """Totals over the last days, today included, dearest first."""
         return self._grouped(column, self._midnight(days - 1), self._midnight(-1))
