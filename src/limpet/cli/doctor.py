@@ -8,7 +8,7 @@ import click
 
 from limpet.assistant import Assistant
 from limpet.cli.common import blocking, printable
-from limpet.errors import LimpetError, one_line
+from limpet.errors import LimpetError, UsageError, one_line
 from limpet.models.proposal import propose
 from limpet.models.providers import LOCAL, split_name
 
@@ -20,9 +20,28 @@ class ConcernError(LimpetError):
 
 
 @click.command()
-@blocking
-async def doctor() -> None:
+@click.option(
+    "--model",
+    is_flag=False,
+    flag_value="",
+    metavar="[NAME]",
+    help="Instead, set your model, or the named one, a dozen short tasks. A paid model bills for them.",
+)
+@click.option("--json", "as_json", is_flag=True, help="With --model: print the results as one JSON object.")
+def doctor(model: str | None, as_json: bool) -> None:
     """Check settings, database, keys, model, sandbox and tools. It spends and downloads nothing."""
+    if model is not None:
+        from limpet.cli.model_check import check_model
+
+        check_model(model.strip() or None, as_json)
+    elif as_json:
+        raise UsageError("--json goes with --model. Add that too.")
+    else:
+        _check_installation()
+
+
+@blocking
+async def _check_installation() -> None:
     assistant, failed = Assistant(channel="terminal"), False
     try:
         for name, check in CHECKS.items():
@@ -68,10 +87,11 @@ async def _model(assistant: Assistant) -> str:
     if proposal := await propose(parts.settings, assistant.home.keys):
         raise ConcernError(f"None is chosen; `limpet setup` chooses. Until then: {proposal.explanation}")
     model = parts.models.get()
-    if split_name(model.name)[0] == LOCAL:
-        return f"{model.name}, which loads at the first message"
+    provider, name = split_name(model.name)
+    if provider == LOCAL:
+        return f"{model.name}, {_whereabouts(name)}"
     offered, profile = await parts.models.available(), await model.profile()
-    if offered and not any(name.startswith(split_name(model.name)[1]) for name in offered):
+    if offered and not any(each.startswith(name) for each in offered):
         raise ConcernError(f"The server does not list {model.name}. `limpet setup` shows what it has.")
     if profile.price is None:
         raise ConcernError(
@@ -79,6 +99,16 @@ async def _model(assistant: Assistant) -> str:
             "Set provider.cost_per_1k_input_tokens and provider.cost_per_1k_output_tokens."
         )
     return f"{model.name}, with a window of {profile.context_window:,} tokens"
+
+
+def _whereabouts(name: str) -> str:
+    from limpet.models.local import tryout, weights
+
+    if name == tryout.NAME:
+        raise ConcernError(tryout.WARNING)
+    if weights.find(name):
+        return "which loads at the first message"
+    return f"which the first message downloads from {weights.source_of(name).repo}"
 
 
 async def _memory(assistant: Assistant) -> str:

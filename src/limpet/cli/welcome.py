@@ -17,11 +17,11 @@ PROJECT_MARKERS = (".git", FOLDER_FILE, "pyproject.toml", "package.json", "Cargo
 
 async def welcome() -> None:
     async with aclosing(Home(Paths.discover())) as home:
-        await _confirm_model(home)
+        await confirm_model(home)
         _ask_about_folder(home, Path.cwd().resolve())
 
 
-async def _confirm_model(home: Home) -> None:
+async def confirm_model(home: Home) -> None:
     proposal = await propose(home.parts().settings, home.keys)
     if proposal is None:
         return

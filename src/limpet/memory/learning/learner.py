@@ -3,7 +3,7 @@
 import logging
 import re
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -93,7 +93,7 @@ class Learner:
             answer = await self.caller.complete(
                 [_OneAttempt(model)],
                 prompt("learn"),
-                _question(lessons, known),
+                question(lessons.values(), known),
                 Charge("learning", background=True),
                 min(MOST_ANSWER_TOKENS, window // 3),
             )
@@ -211,9 +211,10 @@ def _shown(text: str, tokens: int) -> str:
     return " ".join(dict.fromkeys(each for each in told if each in kept))
 
 
-def _question(lessons: dict[str, str], known: list[Memory]) -> str:
+def question(lessons: Iterable[str], known: list[Memory]) -> str:
+    """What goes to the model with the `learn` prompt."""
     facts = [
         f"{n}. {excerpt(' '.join(prose(each.text)), '', _KNOWN_TOKENS)}" for n, each in enumerate(known, 1)
     ]
-    messages = [f"- {shown}" for shown in dict.fromkeys(lessons.values())]
+    messages = [f"- {shown}" for shown in dict.fromkeys(lessons)]
     return "\n".join([*(["Known facts:", *facts] if facts else []), "Messages:", *messages])
