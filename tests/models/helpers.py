@@ -2,7 +2,13 @@ import msgspec
 
 from limpet.core.messages import Message, Text, ToolCall, ToolOutput
 from limpet.core.model import Request, ToolSpec
+from limpet.models.formats.anthropic import AnthropicMessages
+from limpet.models.formats.chat import ChatCompletions
+from limpet.models.formats.ollama import OllamaChat
+from limpet.models.formats.responses import Responses
 from limpet.settings import Settings
+from tests.fakes.model_server import Call, Received, Say
+from tests.fakes.model_server.server import DIALECTS
 
 MODELS = {
     "anthropic": "claude-sonnet-5-6",
@@ -37,3 +43,19 @@ async def deltas(model, *messages, **fields):
 
 async def ask(model, *messages, **fields):
     return (await deltas(model, *messages, **fields))[-1]
+
+
+FORMATS = dict(
+    zip(DIALECTS, (AnthropicMessages(), Responses(), ChatCompletions(), OllamaChat()), strict=True)
+)
+SAY = Say(["Ça ", "va\u2028 🐚"], [Call("f", {"a": "}"}, "id")], "Hmm", input_tokens=5, output_tokens=3)
+
+
+def decode(wire, chunks):
+    decoder = wire.decoder("test:m")
+    return [*(piece for chunk in chunks for piece in decoder.feed(chunk)), *decoder.close()]
+
+
+def recorded(path):
+    dialect = DIALECTS[path](Received("POST", path, {}, b'{"model": "m", "messages": []}'), {})
+    return b"".join(dialect.content(SAY)), b"".join(dialect.ending(SAY))

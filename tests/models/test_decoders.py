@@ -7,29 +7,10 @@ from hypothesis import strategies as st
 from limpet.core.arguments import parse_arguments
 from limpet.core.messages import Thinking, ToolCall
 from limpet.core.model import TextDelta
-from limpet.models.formats.anthropic import AnthropicMessages
 from limpet.models.formats.base import CutShortError
 from limpet.models.formats.chat import ChatCompletions
-from limpet.models.formats.ollama import OllamaChat
-from limpet.models.formats.responses import Responses
-from tests.fakes.model_server import Call, Received, Say
 from tests.fakes.model_server.dialect import sse
-from tests.fakes.model_server.server import DIALECTS
-
-FORMATS = dict(
-    zip(DIALECTS, (AnthropicMessages(), Responses(), ChatCompletions(), OllamaChat()), strict=True)
-)
-SAY = Say(["Ça ", "va\u2028 🐚"], [Call("f", {"a": "}"}, "id")], "Hmm", input_tokens=5, output_tokens=3)
-
-
-def decode(wire, chunks):
-    decoder = wire.decoder("test:m")
-    return [*(piece for chunk in chunks for piece in decoder.feed(chunk)), *decoder.close()]
-
-
-def recorded(path):
-    dialect = DIALECTS[path](Received("POST", path, {}, b'{"model": "m", "messages": []}'), {})
-    return b"".join(dialect.content(SAY)), b"".join(dialect.ending(SAY))
+from tests.models.helpers import FORMATS, decode, recorded
 
 
 def chat(*deltas):

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from limpet.core.messages import Image, Message, Note, Text, Thinking, ToolCall
-from limpet.core.model import Request, TextDelta, Usage
+from limpet.core.model import ModelError, Request, TextDelta, Usage
 from tests.fakes.model_server import Call, Say
 from tests.models.helpers import MODELS, ONE_PER_FORMAT, ask, deltas, outputs, user
 
@@ -118,3 +118,9 @@ async def test_openrouter_is_asked_to_cache_claude_and_states_the_cost(on_fake, 
     fake.script(Say("Hi", cost=0.25))
     assert (await ask(on_fake("openrouter"))).usage.cost == 0.25
     assert fake.chats[0].json["cache_control"] == {"type": "ephemeral"}
+
+
+async def test_a_model_that_cannot_see_is_not_left_to_guess(on_fake, fake):
+    with pytest.raises(ModelError, match=r"agent\.vision_model"):
+        await ask(on_fake("deepseek"), user("Where?", Image("image/png", b"screen")), needs_images=True)
+    assert fake.chats == []

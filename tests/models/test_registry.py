@@ -48,6 +48,7 @@ async def test_the_providers_settings_are_not_anothers(build, fake, monkeypatch)
     rates = {"cost_per_1k_input_tokens": 0.001, "cost_per_1k_output_tokens": 0.002}
     models = build(provider={"base_url": fake.base_url, "context_window": 5000, **rates})
     assert await models.get("m").profile() == Profile(5000, Price(1, 2, 1, 1))
+    fake.requests.clear()
     assert await models.get("ollama:m").profile() == Profile(16_384, FREE)
     assert [request.headers.get("authorization") for request in fake.requests] == [None]
 

@@ -6,17 +6,18 @@ from typing import Any
 from msgspec import Struct, field
 
 from limpet.core.model import FREE, ModelError, Price, Profile
-from limpet.models.addresses import host_of, is_loopback, shown
+from limpet.models.addresses import host_of, shown
 from limpet.models.endpoint import LOOKUP_SECONDS, Endpoint
 from limpet.models.formats.base import Card, Json
 from limpet.models.lookups import Lookup
 from limpet.models.prices import Listed, listed
+from limpet.network import is_loopback
 from limpet.paths import Paths
 from limpet.settings.schema import ProviderSettings
 
 _PROBE_SECONDS = 2
-# A server may be started again with another window, so what it said is soon asked again.
-_WINDOW_KEPT_SECONDS = 600
+# A server may be started again with another model, so what it said is soon asked again.
+_SERVED_KEPT_SECONDS = 600
 _NOT_FOR_CHAT = re.compile(r"embed|rerank|whisper|\btts\b|dall-e|moderation|transcribe|\bbge\b|minilm", re.I)
 
 
@@ -37,8 +38,29 @@ class _Generation(Struct):
     n_ctx: int | None = None
 
 
+class _TemplateAbilities(Struct):
+    supports_tools: bool = True
+    supports_tool_calls: bool = True
+
+
 class _Props(Struct):
     default_generation_settings: _Generation = field(default_factory=_Generation)
+    chat_template_caps: _TemplateAbilities = field(default_factory=_TemplateAbilities)
+
+
+class Served(Struct, frozen=True):
+    """What a server says of the model that it has loaded."""
+
+    window: int | None = None
+    takes_tools: bool = True
+
+
+async def ask_llama_cpp(endpoint: Endpoint, seconds: float = LOOKUP_SECONDS) -> Served:
+    props = await endpoint.fetch(endpoint.root.removesuffix("/v1") + "/props", _Props, seconds=seconds)
+    template = props.chat_template_caps
+    return Served(
+        props.default_generation_settings.n_ctx, template.supports_tools and template.supports_tool_calls
+    )
 
 
 class Catalogue:
@@ -61,7 +83,9 @@ class Catalogue:
 
     async def card(self, model: str) -> Card:
         model = model or await self.default_model()
-        found = await self._listed(model) if self._needs_lookup() else Listed()
+        found = Listed()
+        if self._needs_lookup():
+            found = await listed(self._paths, model, price_list=self._provider.price_list)
         window = self._settings.context_window or found.window or self._provider.usual_window
         profile = Profile(window, self._price(found.price))
         return Card(self._provider.name, model, profile, takes_images=self._provider.takes_images)
@@ -70,9 +94,6 @@ class Catalogue:
         if names := await self.names():
             return names[0]
         raise ModelError(f"{shown(self.endpoint.root)} lists no chat model. Load one, or set agent.model.")
-
-    async def _listed(self, model: str) -> Listed:
-        return await listed(self._paths, model, price_list=self._provider.price_list)
 
     async def _entries(self, seconds: float) -> list[_Entry]:
         return (await self.endpoint.fetch(self._provider.listing_path, _Listing, seconds=seconds)).data or []
@@ -98,29 +119,31 @@ class Catalogue:
 class CompatibleCatalogue(Catalogue):
     """Any server at all. One on this machine may be a gateway to a paid model, so it is not taken as free."""
 
-    async def _listed(self, model: str) -> Listed:
-        root = self.endpoint.root
-        found = Listed() if is_loopback(root) else await listed(self._paths, model, address=shown(root))
-        return Listed(self._settings.context_window or found.window or await self._window(model), found.price)
+    async def card(self, model: str) -> Card:
+        model, root = model or await self.default_model(), self.endpoint.root
+        found = Listed()
+        if self._needs_lookup() and not is_loopback(root):
+            found = await listed(self._paths, model, address=shown(root))
+        window = self._settings.context_window or found.window
+        served = Served() if found.window else await self._served(model)
+        profile = Profile(window or served.window or self._provider.usual_window, self._price(found.price))
+        return Card(self._provider.name, model, profile, served.takes_tools)
 
-    async def _window(self, model: str) -> int | None:
-        lookup = Lookup(self._paths, "window", self.endpoint.root, model)
-        known = lookup.recall(Listed, _WINDOW_KEPT_SECONDS)
-        if known is None:
-            try:
-                known = lookup.keep(Listed(await self._ask_window(model)))
-            except ModelError as error:  # Many servers don't say. If this one is down, the chat will tell.
-                known = Listed() if error.retryable else lookup.keep(Listed())
-        return known.window
+    async def _served(self, model: str) -> Served:
+        lookup = Lookup(self._paths, "served", self.endpoint.root, model)
+        if known := lookup.recall(Served, _SERVED_KEPT_SECONDS):
+            return known
+        try:
+            return lookup.keep(await self._ask(model))
+        except ModelError as error:  # Many servers don't say. If this one is down, the chat will tell.
+            return Served() if error.retryable else lookup.keep(Served())
 
-    async def _ask_window(self, model: str) -> int | None:
+    async def _ask(self, model: str) -> Served:
         entries = await self._entries(_PROBE_SECONDS)
         if any(entry.owned_by == "llamacpp" for entry in entries):  # It answers to any model's name.
-            address = self.endpoint.root.removesuffix("/v1") + "/props"
-            props = await self.endpoint.fetch(address, _Props, seconds=_PROBE_SECONDS)
-            return props.default_generation_settings.n_ctx
+            return await ask_llama_cpp(self.endpoint, _PROBE_SECONDS)
         entry = next((entry for entry in entries if entry.id == model), _Entry(model))
-        return entry.max_model_len or entry.context_length or entry.context_window
+        return Served(entry.max_model_len or entry.context_length or entry.context_window)
 
 
 class _Tag(Struct):

@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from limpet import network
 from limpet.core.model import Delta, ModelError
-from limpet.models.addresses import is_loopback, join, proxy_for, shown
+from limpet.errors import LimpetError
+from limpet.models.addresses import join, shown
 from limpet.models.failures import Attempt, BadKeyError, http_failure, stream_failure
 from limpet.models.formats.base import CutShortError, Decoder, Json, ReportedError, UnreadableError
 from limpet.models.providers import Provider
@@ -49,12 +51,12 @@ class Endpoint:
             answer = b"".join([chunk async for chunk in chunks])
         try:
             return msgspec.json.decode(answer, type=shape)
-        except ValueError:
+        except (ValueError, RecursionError):
             raise _unreadable(attempt) from None
 
     async def stream(self, path: str, body: Json, decoder: Decoder) -> AsyncGenerator[Delta, None]:
         attempt = self._attempt(body["model"])
-        patience = LOCAL_STALL_SECONDS if is_loopback(self.root) else STALL_SECONDS
+        patience = LOCAL_STALL_SECONDS if network.is_loopback(self.root) else STALL_SECONDS
         try:
             async with self._open(attempt, path, body, patience) as chunks:
                 async for chunk in chunks:
@@ -102,11 +104,12 @@ class Endpoint:
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(connect=min(CONNECT_SECONDS, patience), sock_read=patience),
             ) as response:
-                chunks = _limited(response, attempt)
                 if response.status >= 300:
-                    report = b"".join([chunk async for chunk in chunks])
+                    report = await network.read_body(response, LARGEST_ANSWER)
                     raise http_failure(attempt, response.status, report, response.headers)
-                yield chunks
+                yield network.chunks(response, LARGEST_ANSWER)
+        except network.TooLargeError:
+            raise _unreadable(attempt) from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise self._network_failure(attempt, error, patience) from None
 
@@ -114,19 +117,16 @@ class Endpoint:
         import aiohttp
 
         if self._session is None:
-            # `trust_env` would send loopback traffic to the proxy too, and add passwords from ~/.netrc.
-            proxy = proxy_for(self.root)
-            if proxy and not proxy.startswith(("http://", "https://")):
-                raise ModelError(f"{shown(proxy)} is not an HTTP proxy. Set HTTPS_PROXY to one that is.")
             # llama.cpp offers to keep a connection, then closes it. Only a TLS handshake is worth saving.
             connector = aiohttp.TCPConnector(limit=0, force_close=not self.root.startswith("https://"))
-            self._session = aiohttp.ClientSession(
-                connector=connector, proxy=proxy, cookie_jar=aiohttp.DummyCookieJar()
-            )
+            try:
+                self._session = network.session(self.root, connector=connector)
+            except LimpetError as error:  # A fallback on this machine needs no proxy.
+                raise ModelError(str(error)) from None
         return self._session
 
     def _headers(self, key: str | None) -> dict[str, str]:
-        headers = {"User-Agent": "limpet", **self.provider.headers}
+        headers = dict(self.provider.headers)
         if key:
             headers["Authorization"] = f"Bearer {key}"
             if self.provider.second_key_header:
@@ -165,15 +165,6 @@ def _payload(body: Json) -> "aiohttp.Payload":
 
     # As a file, so that a body with images is written in pieces and does not hold up the event loop.
     return aiohttp.BytesIOPayload(io.BytesIO(msgspec.json.encode(body)), content_type="application/json")
-
-
-async def _limited(response: "aiohttp.ClientResponse", attempt: Attempt) -> AsyncIterator[bytes]:
-    size = 0
-    async for chunk in response.content.iter_any():
-        size += len(chunk)
-        if size > LARGEST_ANSWER:
-            raise _unreadable(attempt)
-        yield chunk
 
 
 def _cut_short(attempt: Attempt) -> ModelError:

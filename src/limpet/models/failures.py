@@ -1,7 +1,6 @@
 """Turns whatever a server says went wrong into one line with a cure, and decides whether to try again."""
 
 import re
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -10,8 +9,10 @@ import msgspec
 
 from limpet.core.model import ContextOverflowError, ModelError, RejectedError
 from limpet.keys import HIDDEN
+from limpet.network import retry_after
 
 _LONGEST_QUOTE = 240
+_DEEPEST_REPORT = 12
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|(prompt|input) (is )?too long"
     r"|maximum (context|prompt|model) length|input token count.*exceeds|reduce the length of the messages"
@@ -55,6 +56,10 @@ class _Report(NamedTuple):
     codes: tuple[str, ...] = ()
 
 
+class UnableError(ModelError):
+    """The model was reached, but is not up to what was asked."""
+
+
 class BadKeyError(ModelError):
     def __init__(self, attempt: Attempt) -> None:
         who, name = attempt.title, attempt.key_name
@@ -75,31 +80,39 @@ def http_failure(attempt: Attempt, status: int, body: bytes, headers: Mapping[st
         error.retryable = {"true": True, "false": False}.get(
             headers.get("x-should-retry", ""), error.retryable
         )
-        error.retry_after = _retry_after(headers) or _delay_in(body)
+        error.retry_after = retry_after(headers) or _delay_in(body)
     return error
 
 
 def stream_failure(attempt: Attempt, reported: Any) -> ModelError:
     report = _read(reported)
-    statuses = (int(code) if code.isdecimal() else _STATUS_OF_TYPE.get(code, 0) for code in report.codes)
+    statuses = (
+        int(code) if code.isdecimal() and len(code) == 3 else _STATUS_OF_TYPE.get(code, 0)
+        for code in report.codes
+    )
     return _explain(attempt, next((status for status in statuses if 400 <= status < 600), 500), report)
 
 
-def _read(value: Any) -> _Report:
+def _read(value: Any, depth: int = 0) -> _Report:
+    if (depth := depth + 1) > _DEEPEST_REPORT:
+        return _Report()
     match value:
         case str():
             return _Report(value)
         case [first, *_]:
-            return _read(first)
+            return _read(first, depth)
         case {"error": dict() | str() as inner} if isinstance(inner, dict) or "message" not in value:
-            return _read(inner)
+            return _read(inner, depth)
         case dict():
-            message = _read(value.get("message") or value.get("detail") or value.get("msg")).message
-            codes = tuple(str(value[key]) for key in ("code", "type", "status") if value.get(key))
+            message = _read(value.get("message") or value.get("detail") or value.get("msg"), depth).message
+            given = map(value.get, ("code", "type", "status"))
+            codes = tuple(
+                str(code)[:_LONGEST_QUOTE] for code in given if code and isinstance(code, str | int)
+            )
             match value:
                 case {"metadata": {"raw": str(raw)}}:  # OpenRouter, passing on another vendor's report.
-                    with suppress(ValueError):
-                        message = _read(msgspec.json.decode(raw)).message or message
+                    with suppress(ValueError, RecursionError):
+                        message = _read(msgspec.json.decode(raw), depth).message or message
             return _Report(message, codes)
     return _Report()
 
@@ -135,7 +148,9 @@ def _refusal(attempt: Attempt, status: int, words: str, said: str) -> ModelError
     elif status in (403, 407):
         problem = f"{who} denied access (error {status}){said}. Check what {attempt.key_name} may use."
     elif _NO_TOOLS.search(words):
-        problem = f"{model} cannot use tools{said}. Turn them on in the server, or use another model."
+        return UnableError(
+            f"{model} cannot use tools{said}. Turn them on in the server, or use another model."
+        )
     elif model and (_NO_MODEL.search(words) or (status == 404 and "model" in words)):
         cure = f"Run `ollama pull {model}`" if who == "Ollama" else "Check its spelling"
         problem = f"{who} has no model named {model}. {cure}, or choose another with `limpet setup`."
@@ -161,16 +176,6 @@ def _quote(message: str, key: str | None) -> str:
     if len(line) > _LONGEST_QUOTE:
         line = line[:_LONGEST_QUOTE].rstrip() + "…"
     return f": {line}" if line else ""
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        if re.fullmatch(r"\d+(\.\d+)?", value := headers.get(name, "").strip()):
-            return float(value) / per_second
-    from email.utils import mktime_tz, parsedate_tz
-
-    date = parsedate_tz(headers.get("retry-after", ""))
-    return max(0, mktime_tz(date) - time.time()) if date else None
 
 
 def _delay_in(body: bytes) -> float | None:

@@ -1,5 +1,7 @@
 """What a first run uses when no provider is set."""
 
+from contextlib import suppress
+
 from msgspec import Struct, convert
 from msgspec.structs import replace
 
@@ -9,12 +11,13 @@ from limpet.models.catalogue import OllamaCatalogue
 from limpet.models.prices import listed
 from limpet.models.providers import LOCAL, OLLAMA, Provider, configured_provider, vendor_with_key
 from limpet.models.servers import open_endpoint
-from limpet.paths import Paths
+from limpet.paths import Paths, write_private
 from limpet.settings import Settings
 from limpet.settings.loading import Tree
 from limpet.settings.schema import ProviderName
 
 _PROBE_SECONDS = 1
+_TOLD = "proposed-model"
 
 
 class Proposal(Struct, frozen=True):
@@ -29,6 +32,15 @@ class Proposal(Struct, frozen=True):
     def applied(self, settings: Settings) -> Settings:
         provider = replace(settings.provider, name=convert(self.provider, ProviderName))
         return replace(settings, provider=provider, agent=replace(settings.agent, model=self.model))
+
+    def mark_told(self, paths: Paths) -> bool:
+        """Returns whether it is news. With no terminal to agree on, each run proposes afresh."""
+        file, text = paths.data / _TOLD, self.explanation.encode()
+        with suppress(OSError):  # At worst the owner hears it twice.
+            if file.exists() and file.read_bytes() == text:
+                return False
+            write_private(file, text)
+        return True
 
 
 async def propose(settings: Settings, keys: Keys) -> Proposal | None:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from limpet.core.messages import Note
 from limpet.core.model import ContextOverflowError, Delta, ModelError, Profile, Request
 from limpet.models.endpoint import Endpoint, Key
-from limpet.models.formats.base import Card, Json
-from limpet.models.formats.chat import ChatCompletions
+from limpet.models.formats.base import Card
 from limpet.models.providers import COMPATIBLE, OWN_KEY
+from limpet.models.written_tools import with_written_tools
 
 _UNSEEN = Note("[An image was left out: this model cannot see images.]", "attachment")
 
@@ -57,16 +57,16 @@ def chat_model(
     key: str | None,
     profile: Profile,
     *,
-    extra: Json | None = None,
     title: str = COMPATIBLE.title,
+    takes_tools: bool = True,
     takes_images: bool = True,
 ) -> RemoteModel:
     """A model named `provider:model` on any Chat Completions server. The caller closes it."""
     prefix, _, model = name.partition(":")
-    provider = replace(COMPATIBLE, name=prefix, title=title, format=ChatCompletions(extra or {}))
+    provider = replace(COMPATIBLE, name=prefix, title=title)
 
     async def describe(model: str) -> Card:
-        return Card(prefix, model, profile, takes_images=takes_images)
+        return Card(prefix, model, profile, takes_tools, takes_images)
 
     return RemoteModel(Endpoint(provider, base_url, lambda: Key(OWN_KEY, key)), model, describe)
 
@@ -74,7 +74,7 @@ def chat_model(
 def _within_abilities(request: Request, card: Card) -> Request:
     """One image in the history must not end the chat for a model that would reject it."""
     if not card.takes_tools:
-        request = replace(request, tools=())
+        request = with_written_tools(request)
     if not card.takes_images:
         if request.needs_images:
             raise ModelError("This model cannot see images. Set agent.vision_model to one that can.")

@@ -11,9 +11,10 @@ from limpet.core.tokens import text_tokens
 from limpet.keys import Keys
 from limpet.memory.recall.encoders import Vectors
 from limpet.models import prices
-from limpet.models.addresses import api_root, is_loopback, ollama_root
+from limpet.models.addresses import api_root, ollama_root
 from limpet.models.endpoint import Endpoint, Key
 from limpet.models.providers import OLLAMA, PROVIDERS
+from limpet.network import is_loopback
 from limpet.paths import Paths
 from limpet.progress import Report
 from limpet.settings.schema import MemorySettings

@@ -16,9 +16,9 @@ from limpet.models.formats.base import (
     Piece,
     ReportedError,
     Stop,
+    arguments_as_text,
     base64_text,
     in_original_order,
-    json_text,
     present,
     steps,
     tool_call,
@@ -116,24 +116,41 @@ class _Delta(Struct):
     stop_reason: str | None = None
 
 
+class _Opening(_Delta):
+    """A content block, as it starts."""
+
+    type: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    data: str = ""
+
+
+class _Counts(Struct):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+
+
 class _Start(Struct):
-    usage: Json = {}
+    usage: _Counts = field(default_factory=_Counts)
 
 
 class _Event(Struct):
     type: str = ""
     index: int = 0
     message: _Start = field(default_factory=_Start)
-    content_block: Json = {}
+    content_block: _Opening = field(default_factory=_Opening)
     delta: _Delta = field(default_factory=_Delta)
-    usage: Json | None = None
+    usage: _Counts | None = None
     error: Any = None
 
 
 class _Block(Struct):
-    start: Json
+    start: _Opening
     fragments: list[str] = field(default_factory=list)
-    signature: str = ""
+    signature: list[str] = field(default_factory=list)
 
 
 class _Decoder(Decoder):
@@ -141,7 +158,7 @@ class _Decoder(Decoder):
         super().__init__(name, Events())
         self._blocks: dict[int, _Block] = {}
         self._speaking: _Block | None = None
-        self._counts: Json = {}
+        self._counts: dict[str, int] = {}
         self._stop: Stop = "end"
 
     def _take(self, payload: bytes) -> Iterator[Piece]:
@@ -149,11 +166,11 @@ class _Decoder(Decoder):
         if event.error:
             raise ReportedError(event.error)
         # The counts are running totals, and a later event may leave some out.
-        self._counts |= present(**(event.usage or event.message.usage))
+        self._counts |= present(**msgspec.structs.asdict(event.usage or event.message.usage))
         match event.type:
             case "content_block_start":
                 block = self._blocks[event.index] = _Block(event.content_block)
-                yield from self._extend(block, msgspec.convert(event.content_block, _Delta))
+                yield from self._extend(block, event.content_block)
             case "content_block_delta":
                 yield from self._extend(self._blocks[event.index], event.delta)
             case "message_delta":
@@ -163,7 +180,7 @@ class _Decoder(Decoder):
 
     def _extend(self, block: _Block, delta: _Delta) -> Iterator[Piece]:
         block.fragments.append(delta.text + delta.thinking + delta.partial_json)
-        block.signature += delta.signature
+        block.signature.append(delta.signature)
         yield ThinkingDelta(delta.thinking)
         if delta.text:
             if self._speaking is not None and self._speaking is not block:
@@ -178,20 +195,20 @@ class _Decoder(Decoder):
         layout: list[Json] = []
         for block in self._blocks.values():
             start, text = block.start, "".join(block.fragments)
-            match start.get("type"):
+            match start.type:
                 case "text" if text.strip():
                     parts.append(Text(text))
                     layout.append({"type": "text"})
                 case "tool_use":
-                    text = text or (json_text(start["input"]) if start.get("input") else "")
-                    parts.append(tool_call(start.get("id", ""), start.get("name", ""), text, self._stop))
+                    text = text or arguments_as_text(start.input)
+                    parts.append(tool_call(start.id, start.name, text, self._stop))
                     layout.append({"type": "tool_use"})
                 case "thinking":
                     parts.append(Thinking(text))
-                    if block.signature:  # A block that was cut off has none, and cannot go back.
-                        layout.append({"type": "thinking", "thinking": text, "signature": block.signature})
+                    if signature := "".join(block.signature):  # A block cut off has none, and cannot go back.
+                        layout.append({"type": "thinking", "thinking": text, "signature": signature})
                 case "redacted_thinking":
-                    layout.append(start)
+                    layout.append({"type": start.type, "data": start.data})
         has_thinking = any("thinking" in slot["type"] for slot in layout)
         yield self._reply(parts, has_thinking and layout, self._usage(), self._stop)
 

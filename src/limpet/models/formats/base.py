@@ -27,6 +27,7 @@ class Card(Struct, frozen=True):
     model: str
     profile: Profile
     takes_tools: bool = True
+    """Whether its server shows it tools and its own earlier calls. If not, they are written out as text."""
     takes_images: bool = True
 
     @property
@@ -81,9 +82,8 @@ class Decoder(ABC):
 
     def _reply(self, parts: Iterable[Part], replay: Any, usage: Usage | None, stop: Stop) -> Reply:
         kept = tuple(part for part in parts if isinstance(part, ToolCall) or getattr(part, "text", None))
-        return Reply(
-            Message("assistant", kept, replay=Replay(self._name, replay) if replay else None), usage, stop
-        )
+        message = Message("assistant", kept, replay=Replay(self._name, replay) if replay else None)
+        return Reply(message, usage if usage and _is_plausible(usage) else None, stop)
 
     @abstractmethod
     def _take(self, payload: bytes) -> Iterable[Piece]: ...
@@ -101,6 +101,16 @@ class Format(Protocol):
         """The history comes last, so that each body extends the one before."""
 
     def decoder(self, name: str) -> Decoder: ...
+
+
+def _is_plausible(usage: Usage) -> bool:
+    """A count of -1 for "unknown" would be booked as a refund. Without counts, the ledger estimates."""
+    return all(0 <= (number or 0) < 2**31 for number in msgspec.structs.astuple(usage))
+
+
+def arguments_as_text(arguments: Any) -> str:
+    """Some servers send a call's arguments as an object, where their format says text."""
+    return arguments if isinstance(arguments, str) else json_text(arguments) if arguments else ""
 
 
 def tool_call(call_id: str, name: str, text: str, stop: Stop) -> ToolCall:

@@ -16,8 +16,6 @@ _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validat
 class ChatCompletions(Struct, frozen=True):
     """The fields are the ways in which vendors differ."""
 
-    extra: Json = {}
-    """More fields for every body."""
     needs_reasoning: bool = False
     """Every earlier reply must come back with `reasoning_content`, if only an empty one."""
     needs_signature: bool = False
@@ -39,7 +37,6 @@ class ChatCompletions(Struct, frozen=True):
             "max_tokens": request.max_tokens,
             "stream": True,
             "stream_options": {"include_usage": True},
-            **self.extra,
             **present(
                 cache_control=ask_for_cache and {"type": "ephemeral"},
                 tools=[{"type": "function", "function": function(tool)} for tool in request.tools],

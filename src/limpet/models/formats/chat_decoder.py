@@ -1,6 +1,7 @@
 """Reads a Chat Completions stream. Next to nothing in a chunk is guaranteed, so every field is optional."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -14,7 +15,7 @@ from limpet.models.formats.base import (
     Piece,
     ReportedError,
     Stop,
-    json_text,
+    arguments_as_text,
     present,
     tool_call,
 )
@@ -22,6 +23,7 @@ from limpet.models.formats.framing import Events
 from limpet.models.formats.think_tags import Prose
 
 _STOPS: dict[str, Stop] = {"length": "length", "model_length": "length", "content_filter": "refusal"}
+_STREAMED_FIELDS = {"reasoning.text": "text", "reasoning.summary": "summary"}
 _FAILURES = ("error", "abort", "network_error", "insufficient_system_resource")
 
 
@@ -132,24 +134,13 @@ class ChatDecoder(Decoder):
             yield from self._prose.write("".join(part.text for part in delta.content))
         else:
             yield from self._prose.write(delta.content or delta.refusal or "")
-        for detail in delta.reasoning_details or ():
-            self._take_detail(detail)
+        self._details += delta.reasoning_details or ()
         for call in delta.tool_calls or ():
             self._take_call(call)
 
-    def _take_detail(self, detail: Json) -> None:
-        """OpenRouter streams a reasoning block in pieces, and wants it back whole."""
-        last = self._details[-1] if self._details else {}
-        key = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail.get("type", ""))
-        if key and all(last.get(same) == detail.get(same) for same in ("type", "index")):
-            last.update(present(**detail), **{key: (last.get(key) or "") + (detail.get(key) or "")})
-        else:
-            self._details.append(detail)
-
     def _take_call(self, delta: _CallDelta) -> None:
         function = delta.function or _Function()
-        arguments = function.arguments or ""
-        text = arguments if isinstance(arguments, str) else json_text(arguments)
+        text = arguments_as_text(function.arguments)
         call = self._call_at.get(delta.index)
         if call is None or (function.name and _is_another(call, delta.id, function.name, text)):
             call = self._call_at[delta.index] = _Call()
@@ -171,10 +162,21 @@ class ChatDecoder(Decoder):
         extras = [call.extra_content for call in self._calls]
         replay = present(
             reasoning_content="".join(self._reasoning),
-            reasoning_details=self._details,
+            reasoning_details=list(_whole_blocks(self._details)),
             extra_content=any(extras) and extras,
         )
         yield self._reply([*self._prose.parts, *calls], replay, self._usage, stop)
+
+
+def _whole_blocks(details: list[Json]) -> Iterator[Json]:
+    """OpenRouter streams a reasoning block in pieces, and wants it back whole."""
+    for (kind, _), run in groupby(details, lambda detail: (str(detail.get("type")), detail.get("index"))):
+        pieces = list(run)
+        if key := _STREAMED_FIELDS.get(kind):
+            later = {name: value for piece in pieces for name, value in piece.items() if value}
+            yield pieces[0] | later | {key: "".join(str(piece.get(key) or "") for piece in pieces)}
+        else:
+            yield from pieces
 
 
 def _is_another(call: _Call, call_id: str | None, name: str, text: str) -> bool:

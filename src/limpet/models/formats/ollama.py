@@ -16,9 +16,9 @@ from limpet.models.formats.base import (
     Piece,
     ReportedError,
     Stop,
+    arguments_as_text,
     base64_text,
     function,
-    json_text,
     present,
     tool_call,
 )
@@ -107,7 +107,7 @@ class _Decoder(Decoder):
         last = self._last
         stop: Stop = "length" if last.done_reason == "length" else "end"
         calls = [
-            tool_call(call.id, call.function.name, json_text(call.function.arguments), stop)
+            tool_call(call.id, call.function.name, arguments_as_text(call.function.arguments), stop)
             for call in self._calls
         ]
         usage = Usage(last.prompt_eval_count, last.eval_count) if last.prompt_eval_count else None

@@ -16,6 +16,7 @@ from limpet.models.formats.base import (
     Piece,
     ReportedError,
     Stop,
+    arguments_as_text,
     data_url,
     function,
     in_original_order,
@@ -127,6 +128,7 @@ class _Event(Struct):
     type: str = ""
     output_index: int = 0
     delta: Any = ""
+    """Text in the events that are read; others may hold anything."""
     item: _Item | None = None
     response: _Response = field(default_factory=_Response)
     error: Any = None
@@ -149,9 +151,9 @@ class _Decoder(Decoder):
                 if self._speaking not in (None, event.output_index):
                     yield TextDelta("\n\n")
                 self._speaking = event.output_index
-                yield TextDelta(event.delta)
+                yield TextDelta(msgspec.convert(event.delta, str))
             case "reasoning_summary_text.delta" | "reasoning_text.delta":
-                yield ThinkingDelta(event.delta)
+                yield ThinkingDelta(msgspec.convert(event.delta or "", str))
             case "output_item.done" if event.item:
                 self._items.append(event.item)
             case "completed":
@@ -180,14 +182,15 @@ class _Decoder(Decoder):
             text = "".join(part.text + part.refusal for part in item.content or ())
             if item.type == "reasoning":
                 summary = item.summary or []
-                parts.append(Thinking(text or "\n\n".join(part.get("text", "") for part in summary)))
+                parts.append(Thinking(text or "\n\n".join(str(part.get("text", "")) for part in summary)))
                 if item.encrypted_content:
                     layout.append(slot | {"summary": summary, "encrypted_content": item.encrypted_content})
             elif item.type == "message" and text.strip():
                 parts.append(Text(text))
                 layout.append(slot)
             elif item.type == "function_call":
-                parts.append(tool_call(item.call_id or "", item.name, item.arguments or "", self._stop))
+                arguments = arguments_as_text(item.arguments)
+                parts.append(tool_call(item.call_id or "", item.name, arguments, self._stop))
                 layout.append(slot)
         worth_keeping = any(len(slot) > 1 for slot in layout)
         yield self._reply(parts, worth_keeping and layout, self._usage, self._stop)

@@ -1,6 +1,6 @@
 """llama.cpp's server as a program of its own, so that a crash or an idle spell frees all its memory.
 
-It reads one line of JSON, answers with one, and serves until its standard input closes,
+It reads one line of JSON, answers with its address, and serves until its standard input closes,
 which the operating system sees to however the parent ends.
 """
 
@@ -8,7 +8,6 @@ import json
 import os
 import sys
 import threading
-from http.client import HTTPConnection
 from typing import Any
 
 import xllamacpp
@@ -27,8 +26,7 @@ def main() -> None:
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # what llama.cpp prints belongs in the log
     server = xllamacpp.Server(_parameters(order))
-    port = int(server.listening_address.rpartition(":")[2])
-    print(json.dumps({"port": port, "window": _window(port, order["key"])}), file=answers, flush=True)
+    print(server.listening_address, file=answers, flush=True)
     watcher.join()
 
 
@@ -65,13 +63,6 @@ def _parameters(order: dict[str, Any]) -> Any:
     params.warmup = False
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"]
     return params
-
-
-def _window(port: int, key: str) -> int:
-    """What the server settled on: no more than the model was trained for."""
-    connection = HTTPConnection("127.0.0.1", port)
-    connection.request("GET", "/props", headers={"Authorization": f"Bearer {key}"})
-    return int(json.load(connection.getresponse())["default_generation_settings"]["n_ctx"])
 
 
 if __name__ == "__main__":

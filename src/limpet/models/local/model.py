@@ -6,14 +6,20 @@ import threading
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
+from msgspec.structs import replace
+
 from limpet.core.messages import Image
 from limpet.core.model import FREE, Delta, ModelError, Profile, RejectedError, Request
 from limpet.errors import LimpetError
+from limpet.models.catalogue import ask_llama_cpp
+from limpet.models.endpoint import Endpoint, Key
+from limpet.models.formats.base import Card
 from limpet.models.local import tryout, weights
 from limpet.models.local.default import default_name, expected_name, fetch_default
 from limpet.models.local.process import Server
 from limpet.models.local.weights import Weights
-from limpet.models.remote import RemoteModel, chat_model
+from limpet.models.providers import COMPATIBLE, LOCAL, OWN_KEY
+from limpet.models.remote import RemoteModel
 from limpet.paths import Paths
 from limpet.progress import Progress, Report, silent
 from limpet.settings import Settings
@@ -24,6 +30,7 @@ log = logging.getLogger("limpet.local")
 IDLE_SECONDS = 15 * 60
 # Qwen's advice for answers without thinking, and a fair middle for other models.
 _SAMPLING = {"temp": 0.7, "top_p": 0.8, "top_k": 20, "min_p": 0.0}
+_LLAMA_CPP = replace(COMPATIBLE, name=LOCAL, title="The local model")
 
 
 class _AbandonedError(Exception):
@@ -47,7 +54,7 @@ class LocalModel:
 
     @property
     def name(self) -> str:
-        return f"local:{self._weights.name if self._weights else self._named or expected_name(self._paths)}"
+        return f"{LOCAL}:{self._weights.name if self._weights else self._named or expected_name(self._paths)}"
 
     async def profile(self) -> Profile:
         """The first call downloads and loads the model: only llama.cpp knows what window it allows."""
@@ -99,10 +106,7 @@ class LocalModel:
                 log.warning("%s%s", refused, tryout.WARNING)
         sampling = tryout.SAMPLING if self._weights.name == tryout.NAME else _SAMPLING
         server = await Server.start(self._weights, self._window or _usual_window(), sampling)
-        profile, sees = Profile(server.window, FREE), self._weights.projector is not None
-        return server, chat_model(
-            self.name, server.url, server.key, profile, title="The local model", takes_images=sees
-        )
+        return server, _served_by(server)
 
     async def _stop(self) -> None:
         running, self._running = self._running, None
@@ -138,6 +142,17 @@ class LocalModel:
             raise ModelError(str(error)) from error  # so that a fallback model gets its turn
         finally:
             abandoned.set()
+
+
+def _served_by(server: Server) -> RemoteModel:
+    endpoint = Endpoint(_LLAMA_CPP, server.url, lambda: Key(OWN_KEY, server.key))
+
+    async def describe(name: str) -> Card:
+        served = await ask_llama_cpp(endpoint)  # Its window is no more than the model was trained for.
+        profile = Profile(served.window or _usual_window(), FREE)
+        return Card(LOCAL, name, profile, served.takes_tools, server.weights.projector is not None)
+
+    return RemoteModel(endpoint, server.weights.name, describe)
 
 
 def _suited(request: Request, loaded: Weights) -> Request:

@@ -25,14 +25,11 @@ _KILLED, _ILLEGAL_INSTRUCTION = -9, -4
 class Server:
     """One run of llama.cpp. Its address and key are good until it ends."""
 
-    def __init__(
-        self, process: subprocess.Popen[bytes], weights: Weights, key: str, port: int, window: int
-    ) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], weights: Weights, key: str, address: str) -> None:
         self._process = process
         self.weights = weights
         self.key = key
-        self.url = f"http://127.0.0.1:{port}/v1"
-        self.window = window
+        self.url = f"{address}/v1"
 
     @classmethod
     async def start(cls, weights: Weights, window: int, sampling: dict[str, float]) -> "Server":
@@ -59,7 +56,7 @@ class Server:
                 _end(process)
                 log.seek(0)
                 raise ModelError(_explain(weights, process.returncode, log.read().decode(errors="replace")))
-        return cls(process, weights, key, **json.loads(answer))
+        return cls(process, weights, key, answer.decode().strip())
 
     @property
     def running(self) -> bool:
@@ -111,7 +108,9 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 
 def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _explain(weights: Weights, status: int, log: str) -> str:

@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from limpet import hub
 from limpet.core.messages import Message, Note, Text
-from limpet.core.model import ModelError, Request
+from limpet.core.model import Request
+from limpet.models.failures import UnableError
 from limpet.models.local.weights import Weights
 from limpet.paths import Paths
 from limpet.progress import Report
@@ -46,7 +47,7 @@ def fetch(paths: Paths, report: Report) -> Weights:
 def simplify(request: Request) -> Request:
     """Tools it calls at random, the time it recites, and without examples of short answers it rambles."""
     if not request.cache:  # What it made up in a summary or a learned fact would be kept as true.
-        raise ModelError("The try-out model is too small for this. Run `limpet setup` to choose another.")
+        raise UnableError("The try-out model is too small for this. Run `limpet setup` to choose another.")
     turns = enumerate(prompt("tryout_examples").split("\n---\n"))
     examples = (Message("assistant" if n % 2 else "user", (Text(text),)) for n, text in turns)
     messages = (*examples, *map(_without_time, request.messages))

@@ -14,7 +14,7 @@ from limpet.progress import Report
 _HUB_ADDRESS = re.compile(
     r"^(https?://)?(huggingface\.co|hf\.co)/|/(blob|resolve|tree)/main(?=/|$)|\?download=true$"
 )
-_SHARD = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
+_SHARD = re.compile(r"-\d{5}-of-(?!00000)(\d{5})\.gguf$")
 _QUANTIZATION = re.compile(r"(?<![a-z0-9])(?:[it]?q\d(?:_[a-z0-9]+)*|b?f(?:16|32)|mxfp4)(?![a-z0-9])", re.I)
 _PREFERRED = ("q4_k_m", "q4_k_s", "q4_k_xl", "q4_0", "iq4_xs", "mxfp4", "q5_k_m", "q6_k", "q8_0")
 _PREFERRED_PROJECTORS = ("f16", "q8_0", "bf16")
@@ -47,11 +47,7 @@ def fetch(name: str, report: Report) -> Weights:
     """Download whatever is not here yet."""
     if weights := find(name):
         return weights
-    source = HubName.parse(name)
-    if source is None:
-        raise LimpetError(
-            f"There is no model file at {name}. Name a .gguf file, or a repository as owner/repository."
-        )
+    source = source_of(name)
     listing = hub.list_files(source.repo)
     files, projector = choose(source, listing)
     require_memory(name, sum(listing[file] for file in files))
@@ -61,6 +57,15 @@ def fetch(name: str, report: Report) -> Weights:
     with hub.writing_to(_listing_file(source).parent):
         write_private(_listing_file(source), json.dumps(sorted(listing)))
     return _downloaded(name, source, files, projector)
+
+
+def source_of(name: str) -> HubName:
+    """Where a model that is not on this disk would come from."""
+    if source := HubName.parse(name):
+        return source
+    raise LimpetError(
+        f"There is no model file at {name}. Name a .gguf file, or a repository as owner/repository."
+    )
 
 
 def find(name: str) -> Weights | None:
@@ -159,6 +164,4 @@ def _is_projector(name: str) -> bool:
 def _shards(name: str) -> list[str]:
     if not (split := _SHARD.search(name)):
         return [name]
-    return [f"{name[: split.start()]}-{n:05}-of-{split[1]}.gguf" for n in range(1, int(split[1]) + 1)] or [
-        name
-    ]
+    return [f"{name[: split.start()]}-{n:05}-of-{split[1]}.gguf" for n in range(1, int(split[1]) + 1)]
