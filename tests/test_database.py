@@ -71,7 +71,7 @@ def test_a_full_disk_gets_a_cure_and_rolls_back(database):
             database.execute("INSERT INTO folders VALUES (?, 1)", ("b" * 100_000,))
 
     database.execute(f"PRAGMA max_page_count = {database.value('PRAGMA page_count')}")
-    with pytest.raises(StorageError, match="Free some disk space"):
+    with pytest.raises(StorageError, match="The disk is full"):
         fill()
     assert database.value("SELECT count(*) FROM folders") == 0
 

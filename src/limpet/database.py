@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from limpet.errors import LimpetError
+from limpet.errors import DISK_FULL, LimpetError
 from limpet.paths import private_folder
 
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -122,15 +122,17 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            cure = _CURES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-            if cure is None:
+            code = getattr(error, "sqlite_errorcode", 0)
+            if code in _NO_ROOM:
+                raise StorageError(DISK_FULL) from error
+            if (cure := _CURES.get(code & 0xFF)) is None:
                 raise
             raise StorageError(f"Cannot use {self.path}: {error}. {cure}") from error
 
 
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
 _RESTORE = "Move the file aside, then bring back a backup with `limpet restore FILE`."
 _CURES = {
-    sqlite3.SQLITE_FULL: "Free some disk space and try again; what was saved is safe.",
     sqlite3.SQLITE_IOERR: "The disk may be full. Free some space and try again; what was saved is safe.",
     sqlite3.SQLITE_BUSY: "Another process is holding it. Try again when that has finished.",
     sqlite3.SQLITE_READONLY: "Make the file and its folder writable, or set LIMPET_HOME to another folder.",

@@ -1,5 +1,7 @@
 """Failures that the owner can act on. Each message is one line that names the cause and the cure."""
 
+DISK_FULL = "The disk is full. Free some space and try again; what was saved is safe."
+
 
 class LimpetError(Exception):
     """Shown to the owner as it is, never as a traceback."""
@@ -37,7 +39,9 @@ def one_line(error: BaseException) -> str:
         return str(error)
     logging.getLogger("limpet").info("Unforeseen failure", exc_info=error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return "The disk is full. Free some space and try again; what was saved is safe."
+        return DISK_FULL
+    if "disk is full" in str(error):  # SQLite's words or ours, as DBOS passes them on.
+        return DISK_FULL
     if isinstance(error, OSError) and error.filename:
         return f"Cannot use {error.filename}: {error.strerror}. Check the path and its permissions."
     summary = " ".join(f"{type(error).__name__}: {error}".split())[:300]

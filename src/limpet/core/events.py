@@ -6,7 +6,15 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from limpet.core.model import ModelError
-from limpet.errors import BudgetError, EmptyReplyError, LimpetError, UnsavedError, UsageError, one_line
+from limpet.errors import (
+    DISK_FULL,
+    BudgetError,
+    EmptyReplyError,
+    LimpetError,
+    UnsavedError,
+    UsageError,
+    one_line,
+)
 
 
 class _Event(Struct, frozen=True, tag_field="type"):
@@ -115,6 +123,11 @@ class Failed(_Event, frozen=True, tag="error"):
             return cls(str(error), "outage")
         kinds = [kind for kind, family in _ERRORS.items() if isinstance(error, family)]
         return cls(one_line(error), *kinds)
+
+    @property
+    def is_disk_full(self) -> bool:
+        """Then unattended work waits for room, and is not given up."""
+        return self.message == DISK_FULL
 
     def as_error(self) -> LimpetError:
         return _ERRORS.get(self.kind, LimpetError)(self.message)

@@ -19,6 +19,7 @@ from limpet.settings import Settings
 
 UNPRICED_DAILY_TOKENS = 2_000_000
 _LONGEST_CALL_SECONDS = 600
+_CLOCK_ERROR_SECONDS = 2 * 86400
 _GROUPS = f"SELECT id FROM sessions WHERE scope GLOB '{GROUP_SCOPES}*'"
 _SUMS = """count(*) AS calls,
     coalesce(sum(input_tokens), 0) AS input_tokens, coalesce(sum(output_tokens), 0) AS output_tokens,
@@ -70,7 +71,7 @@ class Ledger:
             entry: int = self._database.value(
                 "INSERT INTO ledger VALUES (NULL,?,?,?,?,?,?,0,0,0,?,0,?) RETURNING id",
                 (
-                    time.time(),
+                    self._booking_time(),
                     charge.session_id,
                     charge.purpose,
                     charge.background,
@@ -155,6 +156,14 @@ class Ledger:
 
     def by_day_and_purpose(self, days: int) -> dict[str, dict[str | None, Total]]:
         return {day: self._grouped("purpose", start, end) for day, start, end in self._days(days)}
+
+    def _booking_time(self) -> float:
+        """Not before the last call, so that what is spent with the clock put back counts afterwards too."""
+        now = time.time()
+        last = self._database.value(
+            "SELECT max(time) FROM ledger WHERE time < ?", (now + _CLOCK_ERROR_SECONDS,)
+        )
+        return max(now, last or now)
 
     def _check(self, price: Price | None, estimate: Usage, spent: Total, key: str) -> None:
         """`key` names the cap. One for a part of the day's dollars gets the same part of its tokens."""
