@@ -85,7 +85,7 @@ class Home:
         return Parts(self, settings, project)
 
     async def choose_model(self) -> bool:
-        """With no provider set, take what this machine offers, and say which, once. Returns whether it did."""
+        """With no provider set, take what this machine offers, and say so once. Returns whether it did."""
         from limpet.models.proposal import propose
 
         if proposal := await propose(self.parts().settings, self.keys):
