@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -108,6 +109,10 @@ def main() -> None:
     # Most of a short command is imports, which make no garbage; collecting among them only costs time.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        # Windows would give a pipe or a file its old code page, which lacks most characters.
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
     try:
         cli(prog_name="limpet")
     except Exception as error:  # noqa: BLE001 - the owner gets one line, and the log the traceback
