@@ -3,8 +3,9 @@
 import re
 
 from limpet.core.messages import ToolCall
+from limpet.days import MONTHS, WEEKDAYS
 from limpet.errors import UsageError
-from limpet.schedule.phrases import BARE_CLOCK, MONTHS, WEEKDAYS, normal, read_timing
+from limpet.schedule.phrases import BARE_CLOCK, normal, read_timing
 from limpet.schedule.synonyms import plainer
 
 _LONGEST = 200

@@ -2,9 +2,11 @@
 
 import re
 from calendar import monthrange
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
+from limpet.days import MONTHS, NUMBERS, WEEKDAYS, add_months
 from limpet.errors import UsageError
 from limpet.schedule.synonyms import plainer
 from limpet.schedule.timing import DAY, UNITS, Cron, Every, Once, Timing, local, spoken, zone_named
@@ -19,13 +21,7 @@ EXAMPLES = (
     '"every weekday at 08:30", "every 2 hours" or five cron fields'
 )
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
-)
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-_COUNTS = {word: value for value, word in enumerate(_NUMBERS, 1)} | {
+_COUNTS = NUMBERS | {
     "fifteen": 15,
     "twenty": 20,
     "thirty": 30,
@@ -160,25 +156,21 @@ def _once(words: str, zone: str, now: float) -> Once | None:
 
 
 def _months_on(words: str, start: datetime) -> datetime | None:
-    """From the 31st, a shorter month gives its last day."""
-    if not (found := re.fullmatch(rf"in (?:(\d+)|({'|'.join(_NUMBERS)}|a)) (month|year)s?", words)):
+    if not (found := re.fullmatch(rf"in (?:(\d+)|({'|'.join(NUMBERS)}|a)) (month|year)s?", words)):
         return None
-    months = int(found[1] or _COUNTS[found[2]]) * (12 if found[3] == "year" else 1)
-    year, month = _month_after(start, months)
-    return start.replace(year, month, min(start.day, monthrange(year, month)[1]))
-
-
-def _month_after(day: date, months: int) -> tuple[int, int]:
-    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
-    return year, month + 1
+    return add_months(start, int(found[1] or _COUNTS[found[2]]) * (12 if found[3] == "year" else 1))
 
 
 def _days_ahead(words: str, today: date) -> list[date]:
     """Also "the 15th", which is clear only when it has to be in the future."""
     if not (ordinal := _ORDINAL.fullmatch(words.removeprefix("on "))):
         return days_meant(words, today)
-    day, months = int(ordinal[1]), (_month_after(today, ahead) for ahead in range(3))
-    return [date(*month, day) for month in months if day <= monthrange(*month)[1]]
+    day, first = int(ordinal[1]), today.replace(day=1)
+    return _existing(day, (add_months(first, ahead) for ahead in range(3)))
+
+
+def _existing(day: int, months: Iterable[date]) -> list[date]:
+    return [each.replace(day=day) for each in months if day <= monthrange(each.year, each.month)[1]]
 
 
 def days_meant(words: str, today: date) -> list[date]:
@@ -205,7 +197,7 @@ def _dates(words: str, today: date) -> list[date]:
     if not found or (month := _place(found[2] or found[3], MONTHS)) is None:
         return []
     years = [int(found[5])] if found[5] else [today.year, today.year + 1]
-    return [date(year, month + 1, int(found[1] or found[4])) for year in years]
+    return _existing(int(found[1] or found[4]), (date(year, month + 1, 1) for year in years))
 
 
 def _recurring(words: str, zone: str, now: float) -> Cron | Every | None:
