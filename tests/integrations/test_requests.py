@@ -36,8 +36,30 @@ REQUESTS = {
 }
 
 
+@pytest.fixture
+def connected(configure, monkeypatch):
+    """In the settings alone: describing a tool asks no service."""
+    configure(google={"client_id": "1"}, aws={"regions": ["eu-west-1"]})
+    monkeypatch.setenv("GITHUB_TOKEN", "a-token-for-nothing")
+    monkeypatch.setenv("DISPLAY", ":none")
+
+
+@pytest.mark.parametrize(
+    ("text", "cure"),
+    [("anything important in my inbox?", "limpet connect mail"), ("Show my repos", "limpet keys set github")],
+)
+async def test_a_service_that_is_not_connected_costs_one_line_until_it_is(limpet, model, request, text, cure):
+    chat = limpet.session()
+    await chat.send(text)
+    assert model.last.count(cure) == 1
+    assert not any(name in model.last for name in ("search_mail: ", "github_repos: "))
+    request.getfixturevalue("connected")
+    await chat.send(text)
+    assert f"{REQUESTS[text]}: " in model.last
+
+
 @pytest.mark.parametrize("window", [4096, 128_000])
-async def test_each_request_brings_the_tools_that_it_needs(limpet, model, window):
+async def test_each_request_brings_the_tools_that_it_needs(connected, limpet, model, window):
     model.window = window
     lacking = {}
     for text, needed in REQUESTS.items():

@@ -27,14 +27,16 @@ class Briefing:
 
     def equip(self, tools: Sequence[Tool], request: str) -> None:
         """A small window has room for few, so those that the request speaks of come first."""
-        unlisted = {
-            f"{each.name} {each.description}": each for each in tools if each.name not in self._listed
-        }
+        cures = {each.name: each.missing() for each in tools if each.name not in self._listed}
+        unlisted = {f"{each.name} {each.description}": each for each in tools if each.name in cures}
         handing_on = [key for key, each in unlisted.items() if each.name == "delegate"]  # Does all the rest.
         lines: list[str] = []
         for key in dict.fromkeys([*handing_on, *best_matches(request, unlisted), *unlisted]):
-            line = describe(unlisted[key])
-            if self._is_new(line) and text_tokens(_tool_list([*lines, line])) <= self._room:
+            # The tools of a service that is not set up come to one line between them.
+            cure = cures[unlisted[key].name]
+            line = prompt("guidance_missing", cure=cure) if cure else describe(unlisted[key])
+            fits = text_tokens(_tool_list([*lines, line])) <= self._room
+            if fits and line not in lines and self._is_new(line):
                 lines.append(line)
         if lines:
             self.say(_tool_list(lines))
