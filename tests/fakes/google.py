@@ -1,4 +1,7 @@
-"""Google's sign-in, Gmail and Calendar on loopback, written from their REST references."""
+"""Google's sign-in, Gmail and Calendar on loopback, written from their REST references.
+
+`google_description` checks it against Google's discovery documents.
+"""
 
 import base64
 import hashlib
@@ -104,7 +107,9 @@ class Gmail:
             case "GET", ["messages"]:
                 return self._list(request)
             case "GET", ["messages", mail_id] if mail_id in self.messages:
-                return self._shown(self.messages[mail_id], request.query["format"])
+                return self._shown(
+                    self.messages[mail_id], request.query["format"], request.lists.get("metadataHeaders")
+                )
             case "GET", ["threads", thread]:
                 kin = (each for each in self.messages.values() if each.thread == thread)
                 return {"messages": [self._shown(each, "minimal") for each in kin]}
@@ -118,7 +123,7 @@ class Gmail:
         raise RefusalError(404, "notFound")
 
     def _list(self, request):
-        hidden = set() if request.query["includeSpamTrash"] == "true" else {"SPAM", "TRASH"}
+        hidden = set() if request.query.get("includeSpamTrash") == "true" else {"SPAM", "TRASH"}
         terms = re.findall(r'(-?\w+:)?(?:"([^"]*)"|(\S+))', request.query.get("q", ""))
         found = [
             {"id": each.id, "threadId": each.thread}
@@ -138,16 +143,15 @@ class Gmail:
                 return (value.upper().removesuffix("S") in mail.labels) == (key == "is:")
         return value in f"{mail.parsed['Subject']} {mail.parsed.get_body().get_content()}".lower()
 
-    def _shown(self, mail, form):
+    def _shown(self, mail, form, headers=None):
         shown = {"id": mail.id, "threadId": mail.thread, "internalDate": str(int(mail.at * 1000))}
         if mail.labels:
             shown["labelIds"] = sorted(mail.labels)
         if form == "raw":
             shown["raw"] = base64.urlsafe_b64encode(mail.content).decode()
         if form == "metadata":
-            shown["payload"] = {
-                "headers": [{"name": key, "value": str(value)} for key, value in mail.parsed.items()]
-            }
+            asked = [(key, value) for key, value in mail.parsed.items() if not headers or key in headers]
+            shown["payload"] = {"headers": [{"name": key, "value": str(value)} for key, value in asked]}
         return shown
 
     def _upload(self, request, is_draft):
@@ -176,6 +180,13 @@ def moment(written):
     return datetime.fromisoformat(written["dateTime"]).astimezone(ZoneInfo(written.get("timeZone", "UTC")))
 
 
+def _remains(event):
+    """All that is promised of a cancelled event."""
+    return {
+        key: event[key] for key in ("id", "status", "recurringEventId", "originalStartTime") if key in event
+    }
+
+
 class Calendar:
     def __init__(self):
         self.events, self.told = {}, []
@@ -195,13 +206,18 @@ class Calendar:
             case "POST", ["calendars", "primary", "events"]:
                 return self._tell(request, self.add(**json.loads(request.body)))
             case _, ["calendars", "primary", "events", event_id] if event := self._get(event_id):
-                return event if request.method == "GET" else self._change(request, event)
+                if request.method != "GET":
+                    return self._change(request, event)
+                return _remains(event) if event.get("status") == "cancelled" else event
         raise RefusalError(404, "notFound")
 
     def _change(self, request, event):
         if request.headers.get("If-Match", event["etag"]) != event["etag"]:
             raise RefusalError(412, "conditionNotMet")
         change = json.loads(request.body) if request.method == "PATCH" else {"status": "cancelled"}
+        if change.pop("attendeesOmitted", False):
+            answers = {each["email"]: each for each in change["attendees"]}
+            change["attendees"] = [each | answers.get(each["email"], {}) for each in event["attendees"]]
         merged = {
             key: event[key] | value if isinstance(value, dict) else value for key, value in change.items()
         }
@@ -232,7 +248,8 @@ class Calendar:
 
     def _list(self, query):
         if "iCalUID" in query:
-            return [each for each in self.events.values() if each["iCalUID"] == query["iCalUID"]]
+            kin = (each for each in self.events.values() if each["iCalUID"] == query["iCalUID"])
+            return [_remains(each) if each.get("status") == "cancelled" else each for each in kin]
         first, last = (datetime.fromisoformat(query[key]) for key in ("timeMin", "timeMax"))
         if not (first.tzinfo and query["singleEvents"] == "true"):
             raise RefusalError(400, "badRequest")
@@ -278,7 +295,7 @@ class Google:
 
     def __init__(self):
         self.sign_in, self.gmail, self.calendar = SignIn(), Gmail(), Calendar()
-        self.trouble, self.url = [], None
+        self.trouble, self.exchanges, self.url = [], [], None
 
     def answer(self, request):
         if request.path == "/token":
@@ -294,6 +311,7 @@ class Google:
             body = (self.gmail if "/gmail/v1/" in request.path else self.calendar).handle(request)
         except RefusalError as refusal:
             return refusal.status, refusal.body
+        self.exchanges.append((request, body))
         return 204 if body is None else 200, body
 
 
@@ -304,12 +322,12 @@ def serve_google():
     class Handler(BaseHTTPRequestHandler):
         def handle_any(self):
             url, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            query = {key: values[0] for key, values in parse_qs(url.query).items()}
-            status, answer = google.answer(
-                SimpleNamespace(
-                    method=self.command, path=unquote(url.path), query=query, headers=self.headers, body=body
-                )
+            lists = parse_qs(url.query)
+            request = SimpleNamespace(
+                method=self.command, path=unquote(url.path), headers=self.headers, body=body
             )
+            request.lists, request.query = lists, {key: values[0] for key, values in lists.items()}
+            status, answer = google.answer(request)
             self.send_response(status)
             self.end_headers()
             self.wfile.write(b"" if answer is None else json.dumps(answer).encode())

@@ -67,4 +67,5 @@ assert [each.schema() for each in domain_tools(parts)]
 print(*{name.partition(".")[0] for name in set(sys.modules) - before} - sys.stdlib_module_names)
 """
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert set(loaded.split()) <= {"limpet", "msgspec", "typing_extensions"}
+    names = {name for name in loaded.split() if not name.startswith("_sysconfigdata")}
+    assert names <= {"limpet", "msgspec", "typing_extensions"}

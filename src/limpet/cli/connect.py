@@ -30,10 +30,11 @@ def connect() -> None:
 @with_home
 async def google(home: Home, client_file: Path | None) -> None:
     """Gmail and Google Calendar. CLIENT_FILE is your OAuth client's JSON, needed the first time."""
-    from limpet.integrations.google import CLIENT_SECRET, REFRESH_TOKEN, oauth
+    from limpet.integrations.calendar.google import GoogleCalendar
+    from limpet.integrations.google import oauth
+    from limpet.integrations.google.account import CLIENT_SECRET, REFRESH_TOKEN
     from limpet.integrations.google.api import Api
-    from limpet.integrations.google.calendar import GoogleCalendar
-    from limpet.integrations.google.gmail import Gmail
+    from limpet.integrations.mail.gmail import Gmail
 
     settings = home.parts().settings
     if client_file:

@@ -1,12 +1,10 @@
-"""What the owner's accounts share: who may use them, where a password may travel, and mail addresses."""
+"""What the owner's accounts share: where a password may travel, and mail addresses."""
 
 import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from limpet.core.effects import Action
-from limpet.core.tool import ToolContext, ToolError
 from limpet.errors import LimpetError, UsageError
 from limpet.integrations.results import line
 from limpet.network import Client, is_loopback
@@ -81,14 +79,3 @@ def plain_address(address: str) -> str | None:
     except UnicodeError:
         return None
     return plain if _ADDRESS.fullmatch(plain) else None
-
-
-def refuse_guests(context: ToolContext) -> None:
-    """For an `assess` that looks in the owner's account, which it does before the policy is asked."""
-    if context.origin.guest:
-        raise ToolError("Denied: only the owner's own chat may do this.")
-
-
-def require_approved(action: Action, context: ToolContext) -> None:
-    if action != context.action:
-        raise ToolError("It changed while the question waited, so nothing was done. Look again.")

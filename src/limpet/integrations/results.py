@@ -35,5 +35,12 @@ def page_of(items: Sequence[T], page: int, size: int) -> tuple[Sequence[T], list
     return items[(page - 1) * size : page * size], turn_over(page, page < last)
 
 
+def first_few(items: Sequence[object], most: int, total: int = 0) -> list[str]:
+    """As lines, with one that counts the rest. `total` is for items that are a selection already."""
+    shown = [str(each) for each in items[:most]]
+    left = max(total, len(items)) - len(shown)
+    return [*shown, f"And {left} more."] if left else shown
+
+
 def turn_over(page: int, more: object) -> list[str]:
     return [f"There is more: set page={page + 1}."] if more else []

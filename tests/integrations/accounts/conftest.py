@@ -1,3 +1,4 @@
+import os
 import secrets
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -7,8 +8,8 @@ import pytest
 import trustme
 from imapclient import IMAPClient
 
-from limpet.integrations import google as google_keys
 from limpet.integrations.calendar.account import PASSWORD as CALDAV_PASSWORD
+from limpet.integrations.google import account as google_keys
 from limpet.integrations.google import api, oauth
 from limpet.integrations.mail.account import IMAP_PASSWORD, SMTP_PASSWORD
 from limpet.jobs.watching import run_now
@@ -16,6 +17,7 @@ from limpet.keys import Keys
 from limpet.notifications import Outbox
 from limpet.schedule.store import Schedule
 from tests.fakes.google import CLIENT, OWNER, serve_google
+from tests.fakes.google_description import faults
 from tests.fakes.scripted import call
 from tests.integrations.accounts import servers
 from tests.integrations.accounts.servers import PASSWORD
@@ -60,6 +62,8 @@ def google_server(no_real_google, monkeypatch):
         monkeypatch.setattr(oauth, "TOKEN_URL", f"{google.url}/token")
         monkeypatch.setattr(oauth, "_access_tokens", {})
         yield google
+    if folder := os.environ.get("GOOGLE_DISCOVERY"):
+        assert [fault for each in google.exchanges for fault in faults(folder, *each)] == []
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from limpet.errors import UsageError
 from limpet.integrations.calendar.events import Span
 from limpet.integrations.calendar.recurrence import WEEKDAYS, Shift, read_rule
-from limpet.integrations.calendar.times import days_from, past_midnight, read_span
+from limpet.integrations.calendar.times import days_from, read_span, start_of_past_day
 from tests.fakes.google import OWNER
 
 LISBON = ZoneInfo("Europe/Lisbon")
@@ -158,7 +158,7 @@ async def test_a_guest_added_while_the_question_waits_is_not_written_to(google, 
     assert google.calendar.told == [GUEST]
 
 
-async def test_other_programs_events_are_read_and_an_invitation_is_only_declined(caldav, owner):
+async def test_other_programs_events_are_read_and_an_invitation_cannot_be_moved(caldav, owner):
     invited = f"ORGANIZER:mailto:{GUEST}\nATTENDEE;PARTSTAT=%s:mailto:{OWNER}"
     for name, lines in {
         "floating": "DTSTART:20310401T090000\nDURATION:PT30M",
@@ -180,6 +180,76 @@ async def test_other_programs_events_are_read_and_an_invitation_is_only_declined
     assert len(await agenda(owner, "1 April", 1)) == 1
 
 
+@pytest.fixture
+def invitation(calendar):
+    """To three Tuesdays, with another guest."""
+    if hasattr(calendar, "sign_in"):
+        times = {"start": "2031-03-18T09:00:00Z", "end": "2031-03-18T10:00:00Z"}
+        calendar.calendar.add(
+            **{side: {"dateTime": at, "timeZone": "UTC"} for side, at in times.items()},
+            organizer={"email": GUEST},
+            attendees=[
+                {"email": OWNER, "self": True, "responseStatus": "needsAction"},
+                {"email": "mate@example.com", "responseStatus": "needsAction"},
+            ],
+            recurrence=["RRULE:FREQ=WEEKLY;COUNT=3"],
+        )
+        return
+    lines = [
+        *("BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:x", "BEGIN:VEVENT", "UID:1", "DTSTAMP:20310101T000000Z"),
+        *("DTSTART:20310318T090000Z", "DURATION:PT1H", "RRULE:FREQ=WEEKLY;COUNT=3"),
+        *(
+            f"ORGANIZER:mailto:{GUEST}",
+            f"ATTENDEE;RSVP=TRUE:mailto:{OWNER}",
+            "ATTENDEE:mailto:mate@example.com",
+        ),
+        *("END:VEVENT", "END:VCALENDAR", ""),
+    ]
+    calendar.put("1.ics", content="\r\n".join(lines)).raise_for_status()
+
+
+async def test_an_invitation_is_accepted_once_or_for_its_series_after_a_question(calendar, invitation, owner):
+    async def answers():
+        listed = await owner("calendar_agenda", days=28)
+        assert listed.count("Guests: mate@example.com") == 3
+        return listed.count("not answered"), listed.count("answered maybe")
+
+    first, second, _ = (await agenda(owner)).values()
+    await owner("calendar_accept", id=first, maybe=True, series=True)
+    assert await answers() == (0, 3)
+    await owner("calendar_accept", id=second)
+    assert await answers() == (0, 2)
+    assert [each.question for each in owner.asked] == [f"Send this to {GUEST}?"] * 2
+    assert owner.asked[1].input["answer"] == "yes to this occurrence"
+    if not hasattr(calendar, "sign_in"):  # A server refuses a guest's change of it.
+        assert not re.search("SEQUENCE:[1-9]", calendar.get("1.ics").text)
+
+
+async def test_the_owners_own_event_is_no_invitation(calendar, owner):
+    event = (await owner("calendar_create", title="Sail", start="friday 10:00", guests=[GUEST])).split()[-1]
+    assert "own event" in await owner.fails("calendar_accept", id=event)
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "meant"),
+    [
+        ("today at 3", "", "Mon 15:00 16:00"),
+        ("3:30", "5", "Mon 15:30 17:00"),
+        ("tomorrow at 9", "at 12", "Tue 09:00 12:00"),
+        ("friday at three o'clock", "", "Fri 15:00 16:00"),
+        ("friday half past 2", "", "Fri 14:30 15:30"),
+        ("tonight at 8", "1:00", "Mon 20:00 01:00"),
+        ("tomorrow 03:00", "4:00", "Tue 03:00 04:00"),
+        ("tomorrow at 3 am", "", "Tue 03:00 04:00"),
+        ("the day after tomorrow at 17", "", "Wed 17:00 18:00"),
+        ("21:00", "10:30", "Mon 21:00 10:30"),
+    ],
+)
+def test_an_hour_without_am_or_pm_is_one_at_which_people_meet(start, end, meant):
+    span = read_span(start, end, 0, LISBON)
+    assert f"{span.start:%a %H:%M} {span.end:%H:%M}" == meant
+
+
 async def test_a_meeting_is_told_once_in_its_last_quarter_hour_and_in_the_briefing(calendar, owner):
     for title, start in (("Over", "today 07:30"), ("Near", "08:12"), ("Far", "08:30"), ("Flag day", "today")):
         await owner("calendar_create", title=title, start=start)
@@ -194,6 +264,8 @@ async def test_a_meeting_is_told_once_in_its_last_quarter_hour_and_in_the_briefi
     ("start", "end", "why"),
     [
         ("next friday", "", "Cannot tell"),
+        ("friday at 7", "", "morning or evening"),
+        ("tonight 8:00", "", "Cannot tell"),
         ("03/04 10:00", "", "Cannot tell"),
         ("2031-03-30 01:30", "", "clocks skip"),
         ("friday 10:00", "2031-03-20 10:00", "ends before"),
@@ -222,6 +294,11 @@ def test_a_rule_that_is_wrong_for_its_start_is_refused(rule):
         ("last month", 1, date(2031, 2, 1), 28),
         ("this afternoon", 1, date(2031, 3, 17), 1),
         ("tomorrow evening", 1, date(2031, 3, 18), 1),
+        ("today at 7", 1, date(2031, 3, 17), 1),
+        ("3 o'clock", 1, date(2031, 3, 17), 1),
+        ("tomorrow morning at 9", 1, date(2031, 3, 18), 1),
+        ("in two weeks", 1, date(2031, 3, 31), 1),
+        ("29 February", 1, date(2032, 2, 29), 1),
         ("3 days ago", 2, date(2031, 3, 14), 2),
     ],
 )
@@ -236,8 +313,8 @@ def test_unclear_days_are_refused_and_not_taken_for_today(said):
 
 
 def test_a_search_of_mail_looks_back():
-    assert past_midnight("last week", LISBON).date() == date(2031, 3, 10)
-    days = [past_midnight(each, LISBON).date() for each in ("friday", "monday", "20 December")]
+    assert start_of_past_day("last week", LISBON).date() == date(2031, 3, 10)
+    days = [start_of_past_day(each, LISBON).date() for each in ("friday", "monday", "20 December")]
     assert days == [date(2031, 3, 14), date(2031, 3, 17), date(2030, 12, 20)]
 
 

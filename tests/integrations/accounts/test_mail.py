@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from limpet.core.wording import approval_details
-from limpet.integrations.accounts import line
 from limpet.integrations.mail.composing import Outgoing
 from limpet.integrations.mail.letters import Letter
+from limpet.integrations.results import line
 from tests.fakes.google import OWNER
 from tests.fakes.scripted import call
 
@@ -167,13 +167,12 @@ async def test_the_watcher_tells_once_of_new_mail_that_matters_with_no_model(mai
     assert (await owner.hears(), len(model.requests)) == ([], calls)
 
 
-async def test_a_request_for_mail_is_told_of_the_tools_and_what_to_set_up(limpet, model):
-    model.says(call("search_mail", unread=True))
-    await limpet.chat("Do I have any unread emails in my inbox?")
-    assert [
-        name for name in ("search_mail", "reply_to_mail", "calendar_cancel") if f"{name}: " not in model.last
-    ] == []
-    assert "limpet connect mail" in model.results[0].text
+@pytest.mark.parametrize("tool", ["send_mail", "draft_mail"])
+async def test_a_file_that_holds_a_key_is_not_attached(gmail, google, owner, paths, tool):
+    paths.workspace.mkdir(parents=True, exist_ok=True)
+    (paths.workspace / "setup.txt").write_bytes(b"\xffsecret=a-client-secret")
+    said = await owner.fails(tool, to=[HARBOUR], subject="Hi", body="Hi", attachments=["setup.txt"])
+    assert ("setup.txt holds one of the owner's keys" in said, google.gmail.messages) == (True, {})
 
 
 @given(

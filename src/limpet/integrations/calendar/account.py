@@ -5,8 +5,8 @@ from importlib.util import find_spec
 
 from limpet.errors import LimpetError, MissingExtraError
 from limpet.home import Parts
-from limpet.integrations import google
 from limpet.integrations.calendar.events import Calendar
+from limpet.integrations.google import account as google
 
 PASSWORD = "LIMPET_CALDAV_PASSWORD"
 
@@ -32,8 +32,8 @@ def open_calendar(parts: Parts) -> closing[Calendar]:
         raise LimpetError(cure)
     settings, zone = parts.settings.calendar, parts.settings.user.zone
     if not settings.url:
+        from limpet.integrations.calendar.google import GoogleCalendar
         from limpet.integrations.google.api import Api
-        from limpet.integrations.google.calendar import GoogleCalendar
 
         return closing(GoogleCalendar(Api.of(parts), parts.settings.google.address, zone))
     from limpet.integrations.calendar.caldav import CalDav

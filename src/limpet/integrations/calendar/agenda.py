@@ -1,26 +1,23 @@
-"""What is on, what is free, and what is about to start."""
+"""What is on, and what is free."""
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta, tzinfo
 
-import msgspec
-
 from limpet.integrations.calendar.events import Calendar, Event, Span, instant
-from limpet.integrations.calendar.times import days_from, now_in
-from limpet.integrations.results import line, literal, page_of
-from limpet.schedule.watchers import Sighting
+from limpet.integrations.calendar.times import now_in
+from limpet.integrations.results import line, page_of
 
 PER_PAGE = 25
 DETAILED = 3
 NOTES_CHARACTERS = 1500
-NOTICE_MINUTES = 15
 SATURDAY = 5
+_OPEN_ANSWERS = {"awaited": "invitation, not answered", "tentative": "answered maybe"}
 
 
 def events_in(calendar: Calendar, span: Span, zone: tzinfo) -> list[Event]:
     """In order, without what the owner has declined."""
     found = calendar.events(instant(span.start, zone), instant(span.end, zone))
-    on = (each for each in found if not each.declined and each.span.overlaps(span, zone))
+    on = (each for each in found if each.answer != "declined" and each.span.overlaps(span, zone))
     return sorted(on, key=lambda each: (each.span.seconds(zone), each.id))
 
 
@@ -58,23 +55,6 @@ def free_slots(
     return "\n".join([f"Free for {minutes} minutes or more, in {zone}:", *lines])
 
 
-def today_lines(calendar: Calendar, zone: tzinfo) -> list[str]:
-    return [_told(each, zone) for each in events_in(calendar, days_from("today", 1, zone), zone)[:PER_PAGE]]
-
-
-def look(calendar: Calendar, before: str | None, zone: tzinfo) -> Sighting:
-    """Each meeting is told once, and again if it has been moved."""
-    now, told = now_in(zone), msgspec.json.decode(before or "[]", type=list[str])
-    soon = Span(now, datetime.fromtimestamp(now.timestamp() + 60 * NOTICE_MINUTES + 1, zone))
-    coming = {
-        f"{each.id} {start}": each
-        for each in events_in(calendar, soon, zone)
-        if not each.span.is_all_day and (start := each.span.seconds(zone)[0]) >= now.timestamp()
-    }
-    news = "\n\n".join(f"Soon: {_told(each, zone)}" for key, each in coming.items() if key not in told)
-    return Sighting(msgspec.json.encode(list(coming)).decode(), news or None)
-
-
 def _gaps(start: float, end: float, busy: Sequence[tuple[float, float]]) -> Iterator[tuple[float, float]]:
     for first, last in busy:
         if last > max(start, first) and first < end:
@@ -94,17 +74,9 @@ def _entry(event: Event, zone: tzinfo, *, named: bool) -> str:
         line(event.title) or "(no title)",
         line(event.location),
         f"guests: {len(event.guests)}" if event.guests else "",
+        _OPEN_ANSWERS.get(event.answer, ""),
         "repeats" if event.repeats else "",
         f"in {line(event.calendar)}" if named else "",
         f"id {event.id}",
     )
     return " | ".join(filter(None, pieces))
-
-
-def _told(event: Event, zone: tzinfo) -> str:
-    start = instant(event.span.start, zone)
-    when = "All day" if event.span.is_all_day else f"{start:%H:%M}"
-    since = f" (since {start:%A})" * (not event.span.is_all_day and start.date() < now_in(zone).date())
-    return f"{when}{since} {literal(event.title)}" + (
-        f", {literal(event.location)}" if event.location else ""
-    )

@@ -10,7 +10,14 @@ from yarl import URL
 
 from limpet.errors import UsageError
 from limpet.integrations.calendar.dav import Dav
-from limpet.integrations.calendar.events import Event, Span, calendar_named
+from limpet.integrations.calendar.events import (
+    A_WHOLE_SERIES,
+    NOT_AN_ID,
+    Acceptance,
+    Event,
+    Span,
+    calendar_named,
+)
 from limpet.integrations.calendar.ical import Entry
 
 _ID = re.compile(r"([^#?\s\\]*[^#?\s\\/])(?:#(\d{8}(?:T\d{6}Z?)?))?")
@@ -46,9 +53,7 @@ class CalDav:
         entry, _ = self._load(url)
         event = replace(entry.event(occurrence), id=event_id)
         if entry.repeats and not (occurrence or series):
-            raise UsageError(
-                "That id is a whole series. Set `series`, or take an occurrence's id from the agenda."
-            )
+            raise UsageError(A_WHOLE_SERIES)
         return replace(event, guests=entry.guests) if series else event
 
     def create(self, event: Event, rule: str) -> str:
@@ -71,6 +76,12 @@ class CalDav:
         else:
             self._dav.request("DELETE", url, headers=unchanged)
 
+    def accept(self, event_id: str, answer: Acceptance, *, series: bool) -> None:
+        url, occurrence = self._located(event_id)
+        entry, unchanged = self._load(url)
+        entry.accept("" if series else occurrence, answer)
+        self._save(url, entry, unchanged)
+
     def _path(self, url: URL) -> str:
         return url.raw_path.removeprefix(self._dav.url.raw_path)
 
@@ -81,7 +92,7 @@ class CalDav:
             for calendar in self._calendars:
                 if self._path(calendar).rstrip("/") == folder and re.fullmatch(r"[^./][^/]*", unquote(name)):
                     return _within(calendar, name), found[2] or ""
-        raise UsageError("That is not an event's id. Take one from calendar_agenda.")
+        raise UsageError(NOT_AN_ID)
 
     @cached_property
     def _calendars(self) -> dict[URL, str]:

@@ -1,4 +1,4 @@
-"""Creating, moving and cancelling. Each is worked out for the question, and again to be carried out."""
+"""Changes to events. Each is worked out for the question, and again to be carried out."""
 
 from collections.abc import Callable
 from datetime import tzinfo
@@ -9,7 +9,7 @@ from limpet.core.tool import Arguments
 from limpet.errors import UsageError
 from limpet.integrations.accounts import addresses
 from limpet.integrations.calendar.agenda import events_in
-from limpet.integrations.calendar.events import Calendar, Event, Span
+from limpet.integrations.calendar.events import Acceptance, Calendar, Event, Span
 from limpet.integrations.calendar.recurrence import read_rule
 from limpet.integrations.calendar.times import in_week_of, read_span, zone_or
 from limpet.integrations.results import line
@@ -80,6 +80,26 @@ def cancel(calendar: Calendar, arguments: Arguments, home: tzinfo) -> Change:
     return Change(
         _action(Effect.IRREVERSIBLE, told, event=f"{line(event.title)}, {was}", change=change), carry_out
     )
+
+
+def accept(calendar: Calendar, arguments: Arguments, home: tzinfo) -> Change:
+    series = arguments["series"]
+    answer: Acceptance = "tentative" if arguments["maybe"] else "accepted"
+    event = calendar.event(arguments["id"], series=series)
+    if not event.organiser:
+        raise UsageError("That is the owner's own event, so there is nobody to answer.")
+    if not event.answer:
+        raise UsageError("The owner's address is not among those invited. Answer the organiser by mail.")
+    when, reply = _spoken(event.span, home, home), "maybe" if arguments["maybe"] else "yes"
+    change = f"{reply} to {_extent(event, series)}"
+
+    def carry_out() -> str:
+        remarks = _clashes(calendar, event, event.span, home) + _telling(calendar, (event.organiser,))
+        calendar.accept(event.id, answer, series=series)
+        return f"Answered {change} ({when}).{remarks}"
+
+    shown = {"event": f"{line(event.title)}, {when}", "answer": change}
+    return Change(_action(Effect.SEND, (event.organiser,), **shown), carry_out)
 
 
 def _action(alone: Effect, people: tuple[str, ...], **shown: str) -> Action:

@@ -1,7 +1,7 @@
 """What the calendar tools need of an account."""
 
 from datetime import date, datetime, time, timedelta, tzinfo
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -10,6 +10,11 @@ from limpet.errors import UsageError
 T = TypeVar("T")
 Moment = datetime | date
 """A time with its zone or, for an all-day event, a date."""
+Acceptance = Literal["accepted", "tentative"]
+Rsvp = Acceptance | Literal["declined", "awaited", ""]
+
+NOT_AN_ID = "That is not an event's id. Take one from calendar_agenda."
+A_WHOLE_SERIES = "That id is a whole series. Set `series`, or take an occurrence's id from the agenda."
 
 
 def instant(moment: Moment, zone: tzinfo) -> datetime:
@@ -64,7 +69,8 @@ class Event(Struct, frozen=True, kw_only=True):
     """Empty when it is the owner's own."""
     repeats: bool = False
     busy: bool = True
-    declined: bool = False
+    answer: Rsvp = ""
+    """The owner's. Empty when they are not among those invited."""
     calendar: str = ""
 
 
@@ -82,8 +88,15 @@ class Calendar(Protocol):
 
     def move(self, event_id: str, span: Span, *, series: bool) -> None: ...
     def cancel(self, event_id: str, *, series: bool) -> None: ...
+    def accept(self, event_id: str, answer: Acceptance, *, series: bool) -> None: ...
     def tells_guests(self) -> bool: ...
     def close(self) -> None: ...
+
+
+def answer_from(status: str) -> Rsvp:
+    """Google and iCalendar have the same words for an answer, and others for none."""
+    answers: tuple[Rsvp, ...] = ("accepted", "tentative", "declined")
+    return next((each for each in answers if each == status.lower()), "awaited")
 
 
 def calendar_named(name: str, calendars: dict[T, str]) -> T:

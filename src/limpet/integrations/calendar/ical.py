@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterable
+from copy import deepcopy
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ import icalendar
 import recurring_ical_events
 
 from limpet.errors import UsageError
-from limpet.integrations.calendar.events import Event, Moment, Span, instant
+from limpet.integrations.calendar.events import Acceptance, Event, Moment, Span, answer_from, instant
 from limpet.integrations.calendar.recurrence import Shift, from_stamp, stamp
 
 Component = Any
@@ -83,11 +84,9 @@ class Entry:
         return self._event(self._occurrence(occurrence))
 
     def move(self, occurrence: str, span: Span) -> None:
-        component = self._occurrence(occurrence)
-        if not any(component is each for each in self._calendar.events):
-            self._calendar.add_component(component)
+        component = self._singled_out(occurrence)
         _set_span(component, span)
-        _revise(component)
+        self._revise(component)
 
     def move_series(self, occurrence: str, span: Span) -> None:
         if (master := self._master) is None:
@@ -114,7 +113,7 @@ class Entry:
                     _set_span(component, span)
                 elif component.start == was:  # Changed in another way than its time.
                     _set_span(component, span.starting(shift.moment(was)))
-            _revise(component)
+            self._revise(component)
 
     def cancel(self, occurrence: str) -> bool:
         """Returns whether anything is left."""
@@ -124,8 +123,26 @@ class Entry:
         ]
         if self._master is not None:
             _add_date(self._master, "EXDATE", component["RECURRENCE-ID"].dt)
-            _revise(self._master)
+            self._revise(self._master)
         return bool(self._calendar.events)
+
+    def accept(self, occurrence: str, answer: Acceptance) -> None:
+        """With no occurrence, all of them but those that were declined."""
+        for component in [self._singled_out(occurrence)] if occurrence else self._calendar.events:
+            for place in self._own_places(component):
+                is_exception = not occurrence and "RECURRENCE-ID" in component
+                if not (is_exception and answer_from(place.params.get("PARTSTAT", "")) == "declined"):
+                    place.params["PARTSTAT"] = answer.upper()
+                    place.params.pop("RSVP", None)
+            self._revise(component)
+
+    def _singled_out(self, occurrence: str) -> Component:
+        """Its own component, which is added if it had none."""
+        component = self._occurrence(occurrence)
+        if not any(component is each for each in self._calendar.events):
+            component = deepcopy(component)  # It shares its values with the series.
+            self._calendar.add_component(component)
+        return component
 
     def _occurrence(self, occurrence: str) -> Component:
         """Its own component if it has one, or else a new one that could stand for it."""
@@ -141,7 +158,7 @@ class Entry:
         raise UsageError(_GONE)
 
     def _event(self, component: Component) -> Event:
-        people = _all(component, "ATTENDEE")
+        own = self._own_places(component)
         start, end = (
             instant(each, each.tzinfo or self._zone) if isinstance(each, datetime) else each
             for each in (component.start, component.end)
@@ -153,14 +170,22 @@ class Entry:
             span=Span(start, end),
             location=str(component.get("LOCATION", "")),
             notes=str(component.get("DESCRIPTION", "")),
-            guests=self._others(people),
+            guests=self._others(_all(component, "ATTENDEE")),
             organiser="".join(self._others(_all(component, "ORGANIZER"))),
             repeats=self.repeats,
             busy=component.get("TRANSP") != "TRANSPARENT",
-            declined=any(
-                _address(each) == self._owner and each.params.get("PARTSTAT") == "DECLINED" for each in people
-            ),
+            answer=answer_from(own[0].params.get("PARTSTAT", "")) if own else "",
         )
+
+    def _own_places(self, component: Component) -> list[Component]:
+        return [each for each in _all(component, "ATTENDEE") if _address(each) == self._owner]
+
+    def _revise(self, component: Component) -> None:
+        """Guests' programs take a change only if it is newer. Only the organiser counts (RFC 6638)."""
+        if not self._others(_all(component, "ORGANIZER")):
+            component["SEQUENCE"] = icalendar.vInt(int(component.get("SEQUENCE", 0)) + 1)
+        component.pop("DTSTAMP", None)
+        component.add("DTSTAMP", datetime.now(UTC))
 
     def _others(self, people: Iterable[Component]) -> tuple[str, ...]:
         return tuple(each for each in dict.fromkeys(map(_address, people)) if each != self._owner)
@@ -194,10 +219,3 @@ def _set_span(component: Component, span: Span) -> None:
         component.pop(name, None)
     component.add("DTSTART", span.start)
     component.add("DTEND", span.end)
-
-
-def _revise(component: Component) -> None:
-    """Guests' programs take a change only if it is newer than what they have."""
-    component["SEQUENCE"] = icalendar.vInt(int(component.get("SEQUENCE", 0)) + 1)
-    component.pop("DTSTAMP", None)
-    component.add("DTSTAMP", datetime.now(UTC))

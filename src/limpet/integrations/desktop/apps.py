@@ -7,10 +7,11 @@ from msgspec import Meta
 from limpet.core.effects import Action, Effect
 from limpet.core.messages import PRIVATE
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolError, ToolResult, tool
-from limpet.integrations.desktop.interface import App, desktop, missing
+from limpet.integrations.desktop.interface import App, missing
 from limpet.integrations.desktop.keys import read_chord
 from limpet.integrations.desktop.names import app_named
 from limpet.integrations.desktop.rights import harmless_if_clean, if_able
+from limpet.integrations.desktop.system import desktop
 
 MAX_TYPED = 2000
 

@@ -6,8 +6,9 @@ from limpet import addresses
 from limpet.core.effects import Action, Effect
 from limpet.core.messages import PRIVATE
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolError, ToolResult, tool
-from limpet.integrations.desktop.interface import Tab, desktop, missing
+from limpet.integrations.desktop.interface import Tab, missing
 from limpet.integrations.desktop.rights import harmless_if_clean
+from limpet.integrations.desktop.system import desktop
 from limpet.integrations.results import Page, page_of
 from limpet.settings.schema import WebSettings
 

@@ -6,8 +6,9 @@ from limpet.core.effects import Effect
 from limpet.core.messages import PRIVATE, ToolCall
 from limpet.core.tool import Tool, ToolContext, ToolError, ToolResult, tool
 from limpet.home import Parts
-from limpet.integrations.desktop.interface import desktop, missing
+from limpet.integrations.desktop.interface import missing
 from limpet.integrations.desktop.rights import harmless_if_clean
+from limpet.integrations.desktop.system import desktop
 
 _COPIED = "Copied to the clipboard."
 _MESSAGES_BACK = 200

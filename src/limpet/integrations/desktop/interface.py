@@ -5,8 +5,6 @@ import sys
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from limpet.core.tool import ToolError
-
 PLATFORM = sys.platform
 
 Button = Literal["left", "right"]
@@ -85,15 +83,3 @@ def missing() -> str | None:
     if PLATFORM != "darwin" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         return "Limpet has no desktop here. Start it from a desktop session, where DISPLAY is set."
     return None
-
-
-def desktop() -> Desktop:
-    if cure := missing():
-        raise ToolError(cure)
-    if PLATFORM == "darwin":
-        from limpet.integrations.desktop.macos import Mac
-
-        return Mac()
-    from limpet.integrations.desktop.linux import Linux
-
-    return Linux()

@@ -11,8 +11,9 @@ from limpet.core.messages import PRIVATE
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolError, ToolResult, tool
 from limpet.core.toolbox import is_enabled
 from limpet.home import Parts
-from limpet.integrations.desktop.interface import Transport, Volume, desktop, missing
+from limpet.integrations.desktop.interface import Transport, Volume, missing
 from limpet.integrations.desktop.rights import if_able
+from limpet.integrations.desktop.system import desktop
 from limpet.threads import in_thread
 
 YOUTUBE_MUSIC = "https://music.youtube.com"

@@ -7,12 +7,12 @@ from typing import Literal, TypeVar
 from limpet.core.effects import Action, Effect
 from limpet.core.tool import Arguments, Function, Tool, ToolContext, ToolError, tool
 from limpet.home import Parts
-from limpet.integrations.accounts import refuse_guests
 from limpet.integrations.github.client import GitHub, connect, missing
 from limpet.integrations.github.names import repository
 from limpet.integrations.github.reading import Number
 from limpet.integrations.github.records import Issue, Made, Merge, Pull, Repository, WholeIssue
 from limpet.integrations.github.wording import login, visibility
+from limpet.integrations.sending import outward
 
 T = TypeVar("T")
 Facts = dict[str, str]
@@ -32,15 +32,11 @@ def _action(
         return Action(effect, (found.full_name,), shown=tuple(shown.items()))
 
     def assess(arguments: Arguments, context: ToolContext) -> Action:
-        refuse_guests(context)
-        texts = [arguments.get(name, "") for name in ("title", "body")]
-        if any(len(each) > MAX_CHARACTERS for each in texts):
+        if any(len(arguments.get(name, "")) > MAX_CHARACTERS for name in ("title", "body")):
             raise ToolError(f"GitHub takes {MAX_CHARACTERS:,} characters at most. Shorten the text.")
-        if any(parts.home.scrub(each) != each for each in texts):
-            raise ToolError("The text holds one of the owner's keys. Leave it out.")
         return asyncio.run(where(arguments))
 
-    return tool(effect=effect, assess=assess, missing=lambda: missing(parts))
+    return tool(effect=effect, assess=outward(parts, assess), missing=lambda: missing(parts))
 
 
 async def _issue(github: GitHub, found: Repository, arguments: Arguments) -> Facts:
@@ -73,7 +69,7 @@ def _shown(context: ToolContext, name: str) -> str:
     return dict(_approved(context).shown)[name]
 
 
-def tools(parts: Parts) -> list[Tool]:
+def acting_tools(parts: Parts) -> list[Tool]:
     async def send(context: ToolContext, method: str, path: str, kind: type[T], **fields: object) -> T:
         async with connect(parts) as github:
             return await github.send(method, f"/repos/{_approved(context).targets[0]}/{path}", kind, **fields)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from limpet.integrations.github.client import GitHub, RefusedError
 from limpet.integrations.github.records import Advisory, Alert, Release
-from limpet.integrations.results import literal
+from limpet.integrations.results import first_few, literal
 
 RELEASES_AT_ONCE = 20
 MAX_TOLD = 2000
@@ -39,8 +39,7 @@ class Mark(Struct):
         told = set(self.told)
         new = [each for each in entries if each.time.timestamp() >= self.since and each.url not in told]
         self.told = [*self.told, *(each.url for each in new)][-MAX_TOLD:]
-        more = [f"And {len(new) - NEWS_SHOWN} more."] if len(new) > NEWS_SHOWN else []
-        return [*map(str, new[:NEWS_SHOWN]), *more]
+        return first_few(new, NEWS_SHOWN)
 
 
 def gravest_first(entries: Sequence[Entry]) -> list[Entry]:

@@ -15,7 +15,7 @@ from limpet.integrations.github.client import GitHub, connect, missing
 from limpet.integrations.github.names import full_name, repository
 from limpet.integrations.github.records import CheckRuns, Issue, Pull, Repository, Statuses
 from limpet.integrations.github.wording import days_since, issue_line, pull_line, repository_line, section
-from limpet.integrations.results import literal
+from limpet.integrations.results import first_few, literal
 
 STALE_DAYS = 14
 SHOWN = 5
@@ -58,8 +58,7 @@ async def or_why_not(heading: str, lines: Awaitable[Sequence[object]], most: int
         found = await lines
     except ToolError as error:
         return f"{heading}: could not be checked. {error}"
-    more = [f"And {len(found) - most} more."] if most and len(found) > most else []
-    return section(heading, [*map(str, found[:most]), *more])
+    return section(heading, first_few(found, most or len(found)))
 
 
 async def overview(github: GitHub, named: str) -> str:

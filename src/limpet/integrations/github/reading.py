@@ -40,7 +40,7 @@ async def _read(parts: Parts, look: Callable[..., Awaitable[str]], *arguments: o
     return ToolResult(text, label=PRIVATE)
 
 
-def tools(parts: Parts) -> list[Tool]:
+def reading_tools(parts: Parts) -> list[Tool]:
     read = partial(_read, parts)
 
     @reader(parts)

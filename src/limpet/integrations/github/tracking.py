@@ -1,9 +1,8 @@
-"""Repositories that the owner follows: tracking them, asking what is new, and watching with no model."""
+"""Repositories that the owner follows: tracking them, and asking what is new."""
 
 import asyncio
 import time
 from datetime import datetime
-from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -12,22 +11,17 @@ from limpet.core.effects import Action, Effect
 from limpet.core.messages import PRIVATE
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolError, ToolResult, tool
 from limpet.home import Parts
-from limpet.integrations import Watch
 from limpet.integrations.github import feeds, names
 from limpet.integrations.github.client import GitHub, RefusedError, connect, missing
-from limpet.integrations.github.feeds import Feed, Mark
+from limpet.integrations.github.feeds import Mark
 from limpet.integrations.github.overview import or_why_not
 from limpet.integrations.github.reading import reader
 from limpet.integrations.github.records import Repository
-from limpet.integrations.github.wording import ago, section
+from limpet.integrations.github.wording import ago
 from limpet.integrations.results import Page, page_of
-from limpet.schedule.watchers import Sighting
 
 MAX_TRACKED = 200
 AT_ONCE = 10
-ALL_FOLLOWED = "tracked repositories"
-FIRST_LOOK_BACK_SECONDS = 3600
-"""A watcher first looks an interval after it was set. What came in between is news."""
 FIRST_UPDATES_SECONDS = 7 * 86400
 
 
@@ -42,7 +36,7 @@ class _Seen(Struct):
         return cls(mark, found.stargazers_count, found.open_issues_count, found.pushed_at)
 
 
-def tools(parts: Parts) -> list[Tool]:
+def tracking_tools(parts: Parts) -> list[Tool]:
     @tool(effect=Effect.CONFIGURE, assess=_changes_the_list, missing=lambda: missing(parts))
     async def github_track(repo: str, stop: bool = False) -> str:
         """Start tracking (following) a GitHub repo for github_updates, or `stop`."""
@@ -125,52 +119,3 @@ async def _security_if_any(github: GitHub, name: str) -> list[feeds.Entry]:
         return await feeds.security(github, name)
     except RefusedError:
         return []
-
-
-class _Watched(Struct):
-    mark: Mark
-    is_refused: bool = False
-
-
-async def _subject(parts: Parts, named: str) -> str:
-    if named.strip().casefold() in ("", "all", "tracked", ALL_FOLLOWED):
-        if not names.followed(parts):
-            raise ToolError("No repository is tracked or pinned. Name one, as owner/name.")
-        return ALL_FOLLOWED
-    async with connect(parts) as github:
-        return (await names.repository(github, named)).full_name
-
-
-async def _look(feed: Feed, parts: Parts, subject: str, before: str | None) -> Sighting:
-    """A repository that is gone is told of once, and holds up no other."""
-    known = msgspec.json.decode(before or "{}", type=dict[str, _Watched])
-    watched = {
-        name: known.get(name) or _Watched(Mark(time.time() - FIRST_LOOK_BACK_SECONDS))
-        for name in (names.followed(parts) if subject == ALL_FOLLOWED else [subject])
-    }
-    news = []
-    async with connect(parts) as github:
-        for name, state in watched.items():
-            try:
-                lines = state.mark.take_news(await feed(github, await names.full_name(github, name)))
-                state.is_refused = False
-            except RefusedError as error:
-                lines = [] if state.is_refused else [f"It could not be checked. {error}"]
-                state.is_refused = True
-            if lines:
-                news.append(section(name, lines))
-    return Sighting(msgspec.json.encode(watched).decode(), "\n\n".join(news) or None)
-
-
-WATCHES = [
-    Watch(
-        kind=f"github_{what}",
-        description=f'Notify the owner of new {what} on GitHub. `subject` is a repo, or "tracked" for all.',
-        title=f"Watch the {what} of {{subject}}",
-        usually="every hour",
-        look=partial(_look, feed),
-        subject=_subject,
-        missing=missing,
-    )
-    for what, feed in (("releases", feeds.releases), ("advisories", feeds.security))
-]

@@ -11,7 +11,8 @@ import msgspec
 from limpet.errors import LimpetError
 from limpet.home import Parts
 from limpet.integrations.accounts import CHANGED_MEANWHILE, web_client
-from limpet.integrations.google import CLIENT_SECRET, REFRESH_TOKEN, oauth
+from limpet.integrations.google import oauth
+from limpet.integrations.google.account import CLIENT_SECRET, REFRESH_TOKEN
 from limpet.integrations.results import line
 from limpet.network import UNKNOWN_OUTCOME, Answer, BlockingClient, retry_after
 

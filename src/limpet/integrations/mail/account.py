@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from limpet.errors import LimpetError, MissingExtraError
 from limpet.home import Parts
-from limpet.integrations import google
+from limpet.integrations.google import account as google
 from limpet.integrations.mail.mailbox import Mailbox
 
 IMAP_PASSWORD = "LIMPET_IMAP_PASSWORD"
@@ -37,7 +37,7 @@ def open_mailbox(parts: Parts) -> closing[Mailbox]:
     settings, keys = parts.settings.mail, parts.home.keys
     if not settings.imap_url:
         from limpet.integrations.google.api import Api
-        from limpet.integrations.google.gmail import Gmail
+        from limpet.integrations.mail.gmail import Gmail
 
         return closing(Gmail(Api.of(parts)))
     from limpet.integrations.mail.imap import Imap

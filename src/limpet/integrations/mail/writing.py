@@ -6,11 +6,12 @@ from pathlib import Path
 from limpet.core.effects import Action, Effect
 from limpet.core.tool import Arguments, ToolContext, ToolError
 from limpet.home import Parts
-from limpet.integrations.accounts import addresses, refuse_guests, require_approved
+from limpet.integrations.accounts import addresses
 from limpet.integrations.mail.account import open_mailbox, own_address
 from limpet.integrations.mail.composing import SUBJECT_CHARACTERS, Outgoing, reply
 from limpet.integrations.mail.letters import Letter
 from limpet.integrations.results import line
+from limpet.integrations.sending import refuse_keys, require_approved
 from limpet.threads import in_thread
 from limpet.tools.disk import open_file
 
@@ -19,7 +20,6 @@ MAX_ATTACHED_BYTES = 25_000_000
 
 def outgoing(parts: Parts, arguments: Arguments, context: ToolContext) -> Outgoing:
     """What the arguments of any of the three tools come to."""
-    refuse_guests(context)
     files = tuple(map(context.resolve, arguments["attachments"]))
     if answering := arguments.get("id"):
         with open_mailbox(parts) as box:
@@ -63,11 +63,11 @@ async def _message(parts: Parts, mail: Outgoing, context: ToolContext) -> EmailM
     if mail.files:
         await context.permit(Action(Effect.READ_FILE, tuple(map(str, mail.files))))
     return await in_thread(
-        lambda: mail.message(parts.settings.user.name, own_address(parts), _contents(mail.files))
+        lambda: mail.message(parts.settings.user.name, own_address(parts), _contents(parts, mail.files))
     )
 
 
-def _contents(files: tuple[Path, ...]) -> list[bytes]:
+def _contents(parts: Parts, files: tuple[Path, ...]) -> list[bytes]:
     contents, room = [], MAX_ATTACHED_BYTES
     for file in files:
         try:
@@ -79,4 +79,5 @@ def _contents(files: tuple[Path, ...]) -> list[bytes]:
             raise ToolError(
                 f"The attachments are over {MAX_ATTACHED_BYTES // 10**6} MB. Send fewer, or a link."
             )
+        refuse_keys(parts, [contents[-1].decode(errors="ignore")], file.name)
     return contents

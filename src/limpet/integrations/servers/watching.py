@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from limpet.core.tool import ToolError
 from limpet.home import Parts
-from limpet.integrations import Watch
+from limpet.integrations import Sections, Watch
+from limpet.integrations.results import first_few
 from limpet.integrations.servers import aws
 from limpet.integrations.servers.cloud import Survey
 from limpet.integrations.servers.health import FINE, HOW_TO_NAME, UNKNOWN, Finding, examine
@@ -18,9 +19,13 @@ from limpet.threads import in_thread
 NEWS_SHOWN = 20
 
 
+async def briefing(parts: Parts) -> Sections:
+    findings = await examine(parts, parts.settings.services)
+    return {"Servers": [str(each) for each in findings if each.state != FINE]}
+
+
 def _sighting(seen: object, news: list[str]) -> Sighting:
-    more = [f"And {len(news) - NEWS_SHOWN} more."] if len(news) > NEWS_SHOWN else []
-    lines = "\n".join(f"- {each}" for each in [*news[:NEWS_SHOWN], *more])
+    lines = "\n".join(f"- {each}" for each in first_few(news, NEWS_SHOWN))
     return Sighting(msgspec.json.encode(seen).decode(), lines or None)
 
 

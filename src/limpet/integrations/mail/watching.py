@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import msgspec
 
 from limpet.home import Parts
-from limpet.integrations.mail.account import open_mailbox
+from limpet.integrations import Sections, Watch
+from limpet.integrations.mail.account import is_connected, missing, open_mailbox
 from limpet.integrations.mail.mailbox import Mailbox, Query, Summary
-from limpet.integrations.results import literal
+from limpet.integrations.results import first_few, literal
 from limpet.schedule.watchers import Sighting
+from limpet.threads import in_thread
 
 WATCHED = 200
 BRIEFED = 30
@@ -23,7 +25,11 @@ class _Seen(msgspec.Struct):
     ids: list[str]
 
 
-def look(parts: Parts, before: str | None) -> Sighting:
+async def briefing(parts: Parts) -> Sections:
+    return {"Mail": await in_thread(lambda: _unread_lines(parts))} if is_connected(parts) else {}
+
+
+def _look(parts: Parts, before: str | None) -> Sighting:
     with open_mailbox(parts) as box:
         now = _Seen(time.time(), box.find(Query(), WATCHED))
         last = msgspec.json.decode(before, type=_Seen) if before else now
@@ -33,7 +39,7 @@ def look(parts: Parts, before: str | None) -> Sighting:
     return Sighting(msgspec.json.encode(now).decode(), f"New mail:\n{news}" if news else None)
 
 
-def unread_lines(parts: Parts) -> list[str]:
+def _unread_lines(parts: Parts) -> list[str]:
     with open_mailbox(parts) as box:
         unread = box.find(Query(unread=True), BRIEFED + 1)
         count = f"Over {BRIEFED}" if len(unread) > BRIEFED else len(unread)
@@ -49,6 +55,17 @@ def _important(parts: Parts, box: Mailbox, mails: Sequence[Summary]) -> list[str
             return True
         return bool(sender and not mail.bulk and box.find(Query(folder="sent", to=sender), 1))
 
-    found = [each for each in mails if each.unread and matters(each)]
-    lines = [f"{literal(each.sender)}: {literal(each.subject)}" for each in found[:TOLD_AT_ONCE]]
-    return [*lines, f"and {len(found) - len(lines)} more"] if found[TOLD_AT_ONCE:] else lines
+    found = (each for each in mails if each.unread and matters(each))
+    return first_few([f"{literal(each.sender)}: {literal(each.subject)}" for each in found], TOLD_AT_ONCE)
+
+
+WATCHES = [
+    Watch(
+        kind="mail",
+        description="Notify the owner from now on when important new email arrives.",
+        title="Watch for important mail",
+        usually="every 5 minutes",
+        look=lambda parts, subject, before: in_thread(lambda: _look(parts, before)),
+        missing=missing,
+    )
+]

@@ -7,7 +7,16 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from limpet.errors import UsageError
-from limpet.integrations.calendar.events import Event, Moment, Span, calendar_named
+from limpet.integrations.calendar.events import (
+    A_WHOLE_SERIES,
+    NOT_AN_ID,
+    Acceptance,
+    Event,
+    Moment,
+    Span,
+    answer_from,
+    calendar_named,
+)
 from limpet.integrations.calendar.recurrence import Shift
 from limpet.integrations.calendar.times import zone_or
 from limpet.integrations.google.api import Api, Json
@@ -53,9 +62,7 @@ class GoogleCalendar:
         calendar, found = self._load(event_id)
         event = self._event(calendar, found)
         if "recurrence" in found and not series:
-            raise UsageError(
-                "That id is a whole series. Set `series`, or take an occurrence's id from the agenda."
-            )
+            raise UsageError(A_WHOLE_SERIES)
         if not (series and event.repeats):
             return event
         kin = self._api.listed(_path(calendar), "items", iCalUID=found["iCalUID"])
@@ -91,6 +98,12 @@ class GoogleCalendar:
         calendar, found = self._load(event_id)
         self._change("DELETE", calendar, self._master(calendar, found) if series else found)
 
+    def accept(self, event_id: str, answer: Acceptance, *, series: bool) -> None:
+        calendar, found = self._load(event_id)
+        own = {"email": _own_place(found)["email"], "responseStatus": answer}
+        change = {"attendees": [own], "attendeesOmitted": True}  # Or the list would replace the others.
+        self._change("PATCH", calendar, self._master(calendar, found) if series else found, json=change)
+
     def _change(self, method: str, calendar: str, found: Json, **request: Json) -> None:
         self._api.call(
             method, _path(calendar, found["id"]), {"If-Match": found["etag"]}, params=_TELL, **request
@@ -98,7 +111,7 @@ class GoogleCalendar:
 
     def _load(self, event_id: str) -> tuple[str, Json]:
         if not (parts := re.fullmatch(r"(?:([^/]+@[^/]+)/)?(\w+)", event_id)):
-            raise UsageError("That is not an event's id. Take one from calendar_agenda.")
+            raise UsageError(NOT_AN_ID)
         calendar = parts[1] or MAIN
         found = self._api.get(_path(calendar, parts[2]))
         if found.get("status") == "cancelled":
@@ -121,7 +134,7 @@ class GoogleCalendar:
         return tuple(each for each in people if each not in ("", self._owner))
 
     def _event(self, calendar: str, found: Json) -> Event:
-        organiser = found.get("organizer", {})
+        organiser, own = found.get("organizer", {}), _own_place(found)
         return Event(
             id=_id(calendar, found),
             title=found.get("summary", ""),
@@ -132,11 +145,13 @@ class GoogleCalendar:
             organiser="" if organiser.get("self") else organiser.get("email", "").lower(),
             repeats="recurringEventId" in found or "recurrence" in found,
             busy=found.get("transparency") != "transparent",
-            declined=any(
-                each.get("self") and each.get("responseStatus") == "declined"
-                for each in found.get("attendees", ())
-            ),
+            answer=answer_from(own.get("responseStatus", "")) if own else "",
         )
+
+
+def _own_place(found: Json) -> Json:
+    """The owner among those invited. Empty if they are not."""
+    return next((each for each in found.get("attendees", ()) if each.get("self")), {})
 
 
 def _path(calendar: str, event: str = "") -> str:
