@@ -18,8 +18,6 @@ from limpet.channels.platform import (
     Upload,
 )
 from limpet.channels.registry import chat_app
-from limpet.channels.text.pieces import pieces
-from limpet.database import StorageError
 from limpet.settings.channels import ChannelsSettings
 from tests.fakes.chat_apps.base import until
 
@@ -45,10 +43,13 @@ class Recorder:
         self.name = bot_name
 
     def receive(self, message):
+        saved = asyncio.get_running_loop().create_future()
         if self.broken:
             self.refused += 1
-            raise StorageError("The disk is full.")
-        self.messages.append(message)
+        else:
+            self.messages.append(message)
+            saved.set_result(None)
+        return saved
 
     def positions(self):
         return {each.chat: each.id for each in self.messages}
@@ -78,7 +79,7 @@ class Bot:
     async def replies(self, markdown, **how):
         """Returns what arrived."""
         chat = (await self.hears("hello", **how)).chat
-        for piece in pieces(markdown, self.platform.markup, self.platform.limits):
+        for piece in self.platform.pieces(markdown):
             await self.platform.send(chat, Outgoing(key=self.key(), text=piece.formatted))
         return self.fake.sent
 
@@ -199,7 +200,7 @@ class Conformance:
         calls = '@everyone @here @all <!channel> <@1001> <at id=all></at> <at user_id="all">x</at>'
         text = f"{calls} `{calls}` https://example.com/?a=b [x](https://example.com/c)\n```\n{calls}\n```"
         await bot.replies(text, group=fake.group, mention=True)
-        [piece] = pieces(text, bot.platform.markup, bot.platform.limits)
+        [piece] = bot.platform.pieces(text)
         plain = Outgoing(key=bot.key(), text=piece.plain, formatted=False)
         await bot.platform.send(bot.heard.messages[-1].chat, plain)
         assert [(each.pings, each.previews) for each in fake.sent] == [(False, False)] * 2

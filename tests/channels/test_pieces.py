@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from limpet.channels.platform import Limits, utf8_bytes, utf16_units
+from limpet.channels.platform import utf8_bytes, utf16_units
 from limpet.channels.platforms.telegram import Html
 from limpet.channels.text.markup import Markdown, Markup
 from limpet.channels.text.pieces import pieces
@@ -32,13 +32,13 @@ markdown = st.lists(st.sampled_from(BITS), max_size=60).map("".join)
 
 
 def formatted(text, length=2000, markup=None):
-    return [each.formatted for each in pieces(text, markup or Markdown(), Limits(length=length))]
+    return [each.formatted for each in pieces(text, markup or Markdown(), length)]
 
 
 @given(markdown, st.sampled_from([len, utf16_units, utf8_bytes]), st.sampled_from([Html(), Markdown()]))
 def test_every_piece_fits_and_no_word_is_lost(text, measure, markup):
-    cut = pieces(text, markup, Limits(length=120, measure=measure))
-    whole = pieces(text, markup, Limits(length=10**6))
+    cut = pieces(text, markup, 120, measure)
+    whole = pieces(text, markup, 10**6)
     assert all(0 < measure(form) <= 120 for each in cut for form in (each.formatted, each.plain))
     kept = [re.findall("[x🐚潮]", "".join(each.plain for each in made)) for made in (cut, whole)]
     assert kept[0] == kept[1]

@@ -98,7 +98,7 @@ async def test_a_lost_connection_shows_and_is_made_again(service, telegram):
 async def test_a_missing_library_names_its_extra(telegram, monkeypatch):
     monkeypatch.setattr(registry, "find_spec", lambda name: None)
     async with running() as service:
-        assert "--with telegram" in (await state_of(service, "telegram", "failed")).detail
+        assert "extras add telegram" in (await state_of(service, "telegram", "failed")).detail
 
 
 async def test_the_command_line_sets_up_tries_pairs_and_revokes(model):

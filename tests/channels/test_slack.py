@@ -13,9 +13,7 @@ from tests.fakes.site import serve_site
 
 
 def test_markdown_becomes_mrkdwn():
-    [piece] = pieces(
-        "**a** *b* ~~c~~ [d](https://e.com/?f&g) `<h>`\n```py\ni\n```", Slack.markup, Slack.limits
-    )
+    [piece] = pieces("**a** *b* ~~c~~ [d](https://e.com/?f&g) `<h>`\n```py\ni\n```", Slack.markup, 3000)
     assert piece.formatted == "*a* _b_ ~c~ <https://e.com/?f&amp;g|d> `&lt;h&gt;`\n\n```\ni\n```"
 
 

@@ -114,6 +114,8 @@ class Answerer:
         return sum(each.role == "user" and bool(each.text) for each in unanswered) > 1
 
     def _finish(self, end: Done | Failed) -> None:
+        if isinstance(end, Failed) and end.is_disk_full:
+            raise end.as_error()  # The reply stays owed, for when there is room.
         with self._database.transaction(durable=True):
             self._relay()
             if isinstance(end, Failed) and end.kind == "budget" and self.chat.origin.guest:

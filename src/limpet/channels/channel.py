@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import shutil
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from limpet.channels.arrivals import Arrivals
 from limpet.channels.conversations import Conversation, Conversations, Correspondent
 from limpet.channels.desk import Desk
 from limpet.channels.link import Link
-from limpet.channels.pairing import Pairing, Request
+from limpet.channels.pairing import Pairing
 from limpet.channels.platform import Incoming, PlatformError, RefusedError
 from limpet.channels.registry import ChatApp
 from limpet.channels.sending import Sender
@@ -23,12 +24,14 @@ from limpet.channels.setup import allowed
 from limpet.channels.states import State, set_state
 from limpet.database import StorageError
 from limpet.errors import one_line
+from limpet.full_disk import until_saved
 from limpet.notifications import Notification, Outbox, UndeliverableError
 from limpet.settings import SettingsError
 from limpet.settings.channels import ChannelSettings
 from limpet.tools.sending import outgoing_folder
 
 RETRY_SECONDS = 10
+WAITING = "Your message has to wait, and I will keep trying."
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +51,8 @@ class Channel:
         self._desks: dict[str, Desk] = {}
         self._serving: dict[str, asyncio.Task[None]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._saving_in_order = asyncio.Lock()
+        self._told_to_wait: set[str] = set()
 
     @property
     def is_busy(self) -> bool:
@@ -60,7 +65,8 @@ class Channel:
         if not self._connection or self._connection[0] != for_connection:
             await _end(*([self._connection[1]] if self._connection else []))
             self._connection = (for_connection, self._start(self._link.run(for_connection, self)))
-        self._arrivals.prune()
+        with suppress(StorageError):
+            self._arrivals.prune()
         for conversation in self._conversations.current():
             if conversation.party not in self._parties:
                 await _end(*filter(None, [self._serving.get(conversation.address)]))
@@ -77,22 +83,9 @@ class Channel:
     def positions(self) -> dict[str, str]:
         return {each.address: each.position for each in self._paired()}
 
-    def receive(self, message: Incoming) -> None:
-        if message.group and not message.mentioned:
-            return
-        who = Correspondent.of(self.name, message)
-        with suppress(SettingsError):  # While the file is broken, what it last said holds.
-            self._parties = allowed(self._home, self.name)
-        if who.party not in self._parties:
-            if request := Pairing(self._home).request(who):
-                self._on_change()
-                self._start(self._invite(request))
-            return
-        scrub = self._home.keys.redactor()
-        with self._home.database.transaction(durable=True):
-            if self._arrivals.add(replace(message, text=scrub(message.text), quoted=scrub(message.quoted))):
-                self._conversations.heard_from(who)
-                self._attend(message.chat)
+    def receive(self, message: Incoming) -> Awaitable[None]:
+        # It outlasts the connection, since not every platform would send the message again.
+        return asyncio.shield(self._start(self._take_in(message)))
 
     def serves(self, chat: str) -> bool:
         return self._conversations.of_session(chat) is not None
@@ -130,9 +123,39 @@ class Channel:
         """The private chat that the owner last wrote in."""
         return next((each for each in self._paired() if not each.is_group), None)
 
-    async def _invite(self, request: Request) -> None:
-        with suppress(PlatformError):  # `limpet channels` shows the code too.
-            await self._sender.send_once(request, request.invitation)
+    async def _take_in(self, message: Incoming) -> None:
+        if message.group and not message.mentioned:
+            return
+        who = Correspondent.of(self.name, message)
+        with suppress(SettingsError):  # While the file is broken, what it last said holds.
+            self._parties = allowed(self._home, self.name)
+        if who.party in self._parties:
+            async with self._saving_in_order:
+                await until_saved(partial(self._save, who, message), partial(self._tell_to_wait, who))
+            return
+        with suppress(StorageError):  # A stranger can ask again.
+            if request := Pairing(self._home).request(who):
+                self._on_change()
+                self._start(self._tell(request, request.invitation))
+
+    def _save(self, who: Correspondent, message: Incoming) -> None:
+        scrub = self._home.keys.redactor()
+        with self._home.database.transaction(durable=True):
+            if self._arrivals.add(replace(message, text=scrub(message.text), quoted=scrub(message.quoted))):
+                self._conversations.heard_from(who)
+                self._attend(message.chat)
+
+    def _tell_to_wait(self, who: Correspondent, error: Exception) -> None:
+        """Once, until that chat has caught up."""
+        if who.address not in self._told_to_wait:
+            self._told_to_wait.add(who.address)
+            cause = self._home.scrub(one_line(error))
+            log.warning("A message on %s has to wait: %s", self.name, cause)
+            self._start(self._tell(who, WAITING if who.is_group else f"{WAITING} {cause}"))
+
+    async def _tell(self, who: Correspondent, line: str) -> None:
+        with suppress(PlatformError):
+            await self._sender.send_once(who, line)
 
     def _attend(self, address: str) -> None:
         if address not in self._serving or self._serving[address].done():
@@ -145,9 +168,10 @@ class Channel:
             while conversation := self._conversations.at(address):
                 try:
                     self._desks[address] = Desk(self._assistant, self._link, conversation)
-                    return await self._desks[address].run()
+                    await self._desks[address].run()
+                    return self._told_to_wait.discard(address)
                 except Exception as error:  # noqa: BLE001 - one chat's failure must not end the others
-                    log.warning("A message on %s has to wait: %s", self.name, one_line(error))
+                    self._tell_to_wait(conversation, error)
                     await asyncio.sleep(RETRY_SECONDS)
         finally:
             self._desks.pop(address, None)

@@ -17,6 +17,7 @@ MAX_REQUESTS = 20
 """For each channel at a time. Further strangers get silence."""
 _CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 _CODE_LENGTH = 6
+_CURRENT = "abs(time - ?) < ?"  # A code must not last for days because the clock was put back.
 
 
 class Request(Correspondent, frozen=True, kw_only=True):
@@ -45,7 +46,9 @@ class Pairing:
         code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH))
         row = who.columns | {"code": code, "time": time.time()}
         with self._database.transaction() as connection:
-            connection.execute("DELETE FROM pairing_requests WHERE time <= ?", (time.time() - CODE_SECONDS,))
+            connection.execute(
+                f"DELETE FROM pairing_requests WHERE NOT {_CURRENT}", (time.time(), CODE_SECONDS)
+            )
             connection.execute(
                 "INSERT INTO pairing_requests "
                 "VALUES (:code, :channel, :address, :party, :name, :is_group, :position, :time)",
@@ -55,7 +58,7 @@ class Pairing:
 
     def requests(self) -> list[Request]:
         rows = self._database.rows(
-            "SELECT * FROM pairing_requests WHERE time > ? ORDER BY time", (time.time() - CODE_SECONDS,)
+            f"SELECT * FROM pairing_requests WHERE {_CURRENT} ORDER BY time", (time.time(), CODE_SECONDS)
         )
         return [msgspec.convert(dict(row), Request, strict=False) for row in rows]
 

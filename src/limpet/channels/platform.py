@@ -1,13 +1,16 @@
 """What a chat app has to provide. Pairing, saving, splitting, pacing and retrying are done for it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import ClassVar, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
 from limpet.channels.text.markup import Markup
+from limpet.channels.text.pieces import Piece, pieces
 from limpet.errors import LimpetError
+from limpet.network import NetworkError, explained
 from limpet.settings.channels import ChannelSettings
 
 S = TypeVar("S", bound=ChannelSettings)
@@ -33,6 +36,16 @@ class CredentialsError(PlatformError):
 
 class RefusedError(PlatformError):
     """This message or file will never go through: the bot is blocked, or the chat is gone."""
+
+
+@contextmanager
+def reaching(title: str) -> Iterator[None]:
+    """Turns the network's failures into a `PlatformError`, without the address, which can hold a token."""
+    try:
+        with explained(title):
+            yield
+    except NetworkError as error:
+        raise PlatformError(str(error)) from None
 
 
 def utf16_units(text: str) -> int:
@@ -122,8 +135,11 @@ class Listener(Protocol):
     def connected(self, bot_name: str) -> None:
         """Messages can now be received and sent."""
 
-    def receive(self, message: Incoming) -> None:
-        """Quick, and on disk when it returns: acknowledge then, and not if it raises. It drops repeats."""
+    def receive(self, message: Incoming) -> Awaitable[None]:
+        """Done once it is on disk: acknowledge then. It drops repeats.
+
+        On a full disk that takes until there is room. The message is kept meanwhile, awaited or not.
+        """
 
     def positions(self) -> dict[str, str]:
         """The id of the last message in each known chat, for a platform that must fetch what it missed."""
@@ -138,6 +154,9 @@ class Platform(ABC, Generic[S]):
     def __init__(self, settings: S) -> None:
         """The credentials and `base_url` are filled in."""
         self.settings = settings
+
+    def pieces(self, markdown: str) -> list[Piece]:
+        return pieces(markdown, self.markup, self.limits.length, self.limits.measure)
 
     @abstractmethod
     async def check(self) -> str:

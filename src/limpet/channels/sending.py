@@ -21,7 +21,7 @@ from limpet.channels.platform import (
     Upload,
 )
 from limpet.channels.questions import answer_buttons, how_to_answer
-from limpet.channels.text.pieces import Piece, pieces
+from limpet.channels.text.pieces import Piece
 from limpet.documents import DocumentError, media_type, read_bytes
 from limpet.notifications import Notification
 from limpet.threads import in_thread
@@ -42,9 +42,10 @@ class Sender:
         buttons = answer_buttons(approval) if approval and limits.buttons else ()
         if approval:
             text += f"\n\n{how_to_answer(approval, has_buttons=limits.buttons)}"
-        words = await in_thread(lambda: pieces(text, platform.markup, limits))
+        words = await in_thread(lambda: platform.pieces(text))
         parts: list[Piece | Path] = [*words, *map(Path, letter.files)]
-        retried = letter.time < self._since or letter.id in self._unfinished
+        # One from the future was posted before the clock was put back, perhaps by an earlier process.
+        retried = not self._since <= letter.time <= time.time() or letter.id in self._unfinished
         self._unfinished.add(letter.id)
         for number, part in enumerate(parts[letter.progress :], start=letter.progress + 1):
             envelope = Outgoing(
@@ -58,10 +59,10 @@ class Sender:
         self._unfinished.remove(letter.id)
 
     async def send_once(self, to: Correspondent, line: str) -> None:
-        """For a stranger, of whom the outbox is to keep nothing."""
+        """Past the outbox: for a stranger, of whom it is to keep nothing, or when the disk is full."""
         platform = await self._link.platform()
-        [piece] = pieces(line, platform.markup, platform.limits)
-        await _send_piece(platform, to.address, Outgoing(key=_key(line), text=""), piece)
+        envelope = Outgoing(key=_key(f"{to.address} {line}"), text="")
+        await _send_piece(platform, to.address, envelope, platform.pieces(line)[0])
 
     async def _paced(self, to: Correspondent, envelope: Outgoing, part: Piece | Path) -> None:
         async with self._turns[to.address]:

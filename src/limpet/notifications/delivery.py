@@ -3,12 +3,15 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
 
+from limpet.database import StorageError
 from limpet.doorbell import LONGEST_NAP_SECONDS
 from limpet.errors import one_line
+from limpet.full_disk import until_saved
 from limpet.notifications.courier import Courier, UndeliverableError
 from limpet.notifications.outbox import Notification, Outbox, Priority
 
@@ -94,20 +97,25 @@ class Delivery:
                 if courier is own:
                     return False
                 continue
-            self._outbox.mark_delivered(notification, courier.name)
+            # Giving up here would send it again, for as long as the disk is full.
+            await until_saved(partial(self._outbox.mark_delivered, notification, courier.name))
             return True
-        self._outbox.hand_to(notification, None)
+        await until_saved(partial(self._outbox.hand_to, notification, None))
         if refusals == len(route):
-            self._outbox.leave_for_next_turn(notification)
+            await until_saved(partial(self._outbox.leave_for_next_turn, notification))
         return refusals == len(route)
 
     async def _attempt(self, notification: Notification, courier: Courier) -> None:
+        def record(progress: int) -> None:
+            with suppress(StorageError):  # The pieces that are left can go all the same.
+                self._outbox.hand_to(notification, courier.name, progress)
+
         if notification.courier != courier.name:
             notification = replace(notification, courier=courier.name, progress=0)
-            self._outbox.hand_to(notification, courier.name)
+            await until_saved(partial(self._outbox.hand_to, notification, courier.name))
         self._sending += 1
         try:
             async with asyncio.timeout(ATTEMPT_SECONDS):
-                await courier.deliver(notification, partial(self._outbox.hand_to, notification, courier.name))
+                await courier.deliver(notification, record)
         finally:
             self._sending -= 1

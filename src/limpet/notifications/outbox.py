@@ -75,6 +75,12 @@ class Outbox:
             self.doorbell.ring()
         return bool(posted)
 
+    def post_as_reply(self, held: Notification, chat: str) -> None:
+        """A copy that only this chat gets."""
+        self.post(
+            held.text, chat=chat, priority="reply", label=held.label, files=held.files, approval=held.approval
+        )
+
     def recent(self, limit: int = 50) -> list[Notification]:
         """Newest first, without replies."""
         return self._select("priority != 'reply' ORDER BY number DESC LIMIT ?", limit)

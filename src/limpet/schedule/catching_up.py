@@ -1,6 +1,7 @@
 """The last way to the owner: their next turn. It also tells the model what the owner was sent meanwhile."""
 
 import time
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -8,7 +9,7 @@ from limpet.core.context import Scene
 from limpet.core.events import Notice
 from limpet.core.messages import PRIVATE, Message, Note
 from limpet.core.tokens import clip
-from limpet.database import Database
+from limpet.database import Database, StorageError
 from limpet.notifications import Notification, Outbox
 from limpet.prompts import prompt
 from limpet.schedule.firing import Firing
@@ -48,11 +49,14 @@ async def catch_up(database: Database, scene: Scene, message: Message) -> Messag
 def take_due_reminders(database: Database) -> list[Notification]:
     """For a chat that sits open in a terminal: those that no courier came for."""
     outbox, posted = Outbox(database), time.time() - COURIERS_HEAD_START_SECONDS
-    Firing(database).fire_due(AT_ONCE, "reminder")
-    waiting = [each for each in outbox.held(AT_ONCE, "urgent") if each.time <= posted]
-    for each in waiting:
-        outbox.mark_delivered(each, "terminal")
-    return waiting
+    taken = []
+    with suppress(StorageError):  # On a full disk they wait, and the chat stays open.
+        Firing(database).fire_due(AT_ONCE, "reminder")
+        for each in outbox.held(AT_ONCE, "urgent"):
+            if each.time <= posted:
+                _note_shown(database, each, "terminal")
+                taken.append(each)
+    return taken
 
 
 def _show_held(database: Database, outbox: Outbox, scene: Scene) -> list[Notification]:
@@ -60,15 +64,25 @@ def _show_held(database: Database, outbox: Outbox, scene: Scene) -> list[Notific
     if not is_chat_app(scene.origin):
         for each in held:
             scene.emit(Notice(each.text))
-            outbox.mark_delivered(each, NEXT_TURN)
+            _note_shown(database, each, NEXT_TURN)
         return held
     # Another chat's messages are on their way there. An event would be lost in a crash, and has no buttons.
     held = [each for each in held if each.priority == "low" or each.chat in (None, chat)]
     for each in held:
         with database.transaction(durable=True):
-            outbox.post(each.text, chat=chat, priority="reply", files=each.files, approval=each.approval)
+            outbox.post_as_reply(each, chat)
             outbox.mark_delivered(each, NEXT_TURN)
     return held
+
+
+def _note_shown(database: Database, notification: Notification, where: str) -> None:
+    """What was asked for in a chat app still goes there: the owner may not be at this screen."""
+    outbox, chat = Outbox(database), notification.chat
+    with database.transaction(durable=True):
+        is_owed = database.value("SELECT 1 FROM conversations WHERE session = ?", (chat,))
+        if chat and is_owed and notification.priority != "low":
+            outbox.post_as_reply(notification, chat)
+        outbox.mark_delivered(notification, where)
 
 
 def _would_taint(notification: Notification, chat: str) -> bool:

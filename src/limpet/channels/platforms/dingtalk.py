@@ -3,7 +3,9 @@
 Everything is sent through the API. The reply address in a message expires, takes no files, and is never used.
 """
 
+import asyncio
 import re
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlencode
@@ -104,8 +106,13 @@ class _Handler(CallbackHandler):  # type: ignore[misc]
 
     async def process(self, message: CallbackMessage) -> tuple[int, str]:
         with self._api.skipping_unknown_events():
-            self._listener.receive(convert(message.data, _Message).incoming())
+            await self._listener.receive(convert(message.data, _Message).incoming())
         return AckMessage.STATUS_OK, "OK"
+
+
+async def _save_and_acknowledge(client: DingTalkStreamClient, frame: object) -> None:
+    with suppress(ConnectionError):
+        await client.route_message(frame)
 
 
 def _with_hard_breaks(markdown: str) -> str:
@@ -144,9 +151,20 @@ class DingTalk(Platform[DingTalkSettings]):
         async with self._api.socket(await self._socket_address(), heartbeat=30) as socket:
             client.websocket = SimpleNamespace(send=socket.send_str)
             listener.connected(self.settings.client_id)
-            async for frame in texts(socket):
-                if await client.route_message(self._api.read(frame, dict)) == client.TAG_DISCONNECT:
-                    return
+            saving: set[asyncio.Task[None]] = set()
+            try:
+                async for text in texts(socket):
+                    frame = self._api.read(text, dict)
+                    if frame.get("type") == CallbackMessage.TYPE:
+                        # Reading goes on meanwhile: what a broken connection holds never comes again.
+                        saving.add(task := asyncio.create_task(_save_and_acknowledge(client, frame)))
+                        task.add_done_callback(saving.discard)
+                    elif await client.route_message(frame) == client.TAG_DISCONNECT:
+                        return
+            finally:
+                await asyncio.sleep(0)  # The last message gets as far as the listener.
+                for task in saving:
+                    task.cancel()
 
     async def send(self, chat: str, message: Outgoing) -> None:
         if message.formatted:

@@ -135,7 +135,7 @@ class Discord(Platform[DiscordSettings]):
                 listener.connected(name)
                 await self._read_up(listener)
             elif isinstance(event, discord.Message):
-                self._pass_on(event, listener)
+                await self._pass_on(event, listener)
             elif event.type is discord.InteractionType.component and not event.guild_id:
                 await self._pressed(event, listener)
 
@@ -146,9 +146,9 @@ class Discord(Platform[DiscordSettings]):
                 if isinstance(channel, discord.abc.Messageable):
                     after = discord.Object(int(position))
                     async for message in channel.history(limit=MISSED_AT_MOST, after=after):
-                        self._pass_on(message, listener)
+                        await self._pass_on(message, listener)
 
-    def _pass_on(self, message: discord.Message, listener: Listener) -> None:
+    async def _pass_on(self, message: discord.Message, listener: Listener) -> None:
         me, channel = self._client.user, message.channel
         if not me or message.author.bot or message.type not in _SPOKEN:
             return
@@ -158,7 +158,7 @@ class Discord(Platform[DiscordSettings]):
         # A thread counts as the channel that it is in. Whatever is not plainly private counts as a group.
         place = channel.parent_id if isinstance(channel, discord.Thread) else channel.id
         is_private = isinstance(channel, discord.DMChannel)
-        listener.receive(
+        await listener.receive(
             Incoming(
                 id=str(message.id),
                 chat=str(channel.id),
@@ -173,7 +173,7 @@ class Discord(Platform[DiscordSettings]):
         )
 
     async def _pressed(self, press: discord.Interaction, listener: Listener) -> None:
-        listener.receive(
+        await listener.receive(
             Incoming(
                 id=str(press.id),
                 chat=str(press.channel_id),

@@ -29,7 +29,8 @@ from limpet.channels.platform import (
 from limpet.channels.platforms import feishu_socket
 from limpet.channels.platforms.feishu_formats import CardMarkdown, Event, card
 from limpet.channels.platforms.feishu_socket import Login, Report
-from limpet.channels.platforms.web_api import PATIENCE_SECONDS, UPLOAD_PATIENCE, AccessToken, WebApi, as_json
+from limpet.channels.platforms.web_api import UPLOAD_PATIENCE, AccessToken, WebApi, as_json
+from limpet.network import PATIENCE_SECONDS
 from limpet.settings.channels import FeishuSettings
 
 _IMAGE_BYTES = 10_000_000
@@ -107,7 +108,7 @@ class Feishu(Platform[FeishuSettings]):
                 with self._api.skipping_unknown_events():
                     event = msgspec.json.decode(self._api.read(line, Report).detail, type=Event)
                     if message := event.incoming(bot.open_id):
-                        listener.receive(message)
+                        await listener.receive(message)
                 orders.write(b"saved\n")
 
     async def send(self, chat: str, message: Outgoing) -> None:

@@ -30,7 +30,8 @@ from limpet.channels.platform import (
     utf16_units,
 )
 from limpet.channels.platforms.slack_formats import Message, MessageEvent, Mrkdwn, Press, blocks
-from limpet.channels.platforms.web_api import PATIENCE_SECONDS, SILENT, UPLOAD_PATIENCE, WebApi
+from limpet.channels.platforms.web_api import SILENT, UPLOAD_PATIENCE, WebApi
+from limpet.network import PATIENCE_SECONDS, retry_after
 from limpet.settings.channels import SlackSettings
 
 SCOPES = ("app_mentions:read", "chat:write", "files:read", "files:write", "im:history", "reactions:write")
@@ -86,7 +87,7 @@ class Slack(Platform[SlackSettings]):
             while envelope := await socket.envelopes.get():
                 with self._api.skipping_unknown_events():
                     for message in self._messages_in(envelope):
-                        listener.receive(message)
+                        await listener.receive(message)
                 with self._api.reaching():
                     await socket.send_socket_mode_response({"envelope_id": envelope.envelope_id})
 
@@ -165,7 +166,7 @@ class Slack(Platform[SlackSettings]):
                 with suppress(RefusedError):  # The chat is gone.
                     for missed in await self._history_since(chat, last):
                         for message in missed.incoming(chat, self._bot_id, private=True):
-                            listener.receive(message)
+                            await listener.receive(message)
 
     async def _history_since(self, channel: str, ts: str) -> list[Message]:
         messages: list[Message] = []
@@ -196,7 +197,7 @@ def _failure(response: object, token: str) -> PlatformError:
         return PlatformError("Slack answered in an unknown form. Check base_url.")
     code = response.data.get("error")
     if response.status_code == 429:
-        return RetryAfterError(float(response.headers.get("Retry-After", 30)))
+        return RetryAfterError(retry_after(response.headers) or 30)
     if not code or code in _PASSING or response.status_code >= 500:
         return PlatformError(f"Slack is in trouble ({code or response.status_code}).")
     if code in _BAD_TOKEN:

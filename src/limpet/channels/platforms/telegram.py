@@ -39,11 +39,10 @@ from limpet.channels.platform import (
     utf16_units,
 )
 from limpet.channels.text.markup import Markup
+from limpet.network import PATIENCE_SECONDS
 from limpet.settings.channels import TelegramSettings
 
 POLL_SECONDS = 50
-PATIENCE_SECONDS = 30
-"""A send that is given up too early may still arrive, and then arrives twice."""
 _MENTION = re.compile(r"(?<![\w/])@(?=\w)")
 
 # Its complaints about an odd update quote the whole of it.
@@ -95,6 +94,7 @@ class Telegram(Platform[TelegramSettings]):
 
     def __init__(self, settings: TelegramSettings) -> None:
         super().__init__(settings)
+        # A send that is given up too early may still arrive, and then arrives twice.
         self._http = HTTPXRequest(
             read_timeout=PATIENCE_SECONDS, write_timeout=PATIENCE_SECONDS, media_write_timeout=300
         )
@@ -164,9 +164,9 @@ class Telegram(Platform[TelegramSettings]):
     async def _pass_on(self, update: Update, listener: Listener) -> None:
         if (message := update.message) and (sender := message.from_user) and not sender.is_bot:
             if message.text or message.effective_attachment:  # The rest are notices, such as of a pin.
-                listener.receive(self._incoming(message, sender))
+                await listener.receive(self._incoming(message, sender))
         elif (press := update.callback_query) and press.message and press.message.chat.type == "private":
-            listener.receive(
+            await listener.receive(
                 Incoming(
                     id=f"press-{press.id}",
                     chat=str(press.message.chat.id),

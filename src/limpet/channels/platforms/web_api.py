@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from typing import Any, TypeVar
 
 import aiohttp
@@ -11,8 +11,8 @@ import msgspec
 
 from limpet.addresses import is_plainly_private
 from limpet.channels.downloads import fetch_file
-from limpet.channels.platform import PlatformError, RefusedError
-from limpet.models.addresses import proxy_for
+from limpet.channels.platform import PlatformError, RefusedError, reaching
+from limpet.network import PATIENCE_SECONDS, proxy_for, read_body, session
 
 T = TypeVar("T")
 
@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 
 SILENT = logging.Logger("silent", logging.CRITICAL + 1)
 """For the libraries, which log tickets and whole messages."""
-PATIENCE_SECONDS = 30
 UPLOAD_PATIENCE = aiohttp.ClientTimeout(total=300)
 _TOKEN_MARGIN_SECONDS = 300
 
@@ -36,26 +35,20 @@ class WebApi:
 
     def __init__(self, title: str, base_url: str) -> None:
         self._title, self._base_url = title, base_url
-        self.proxy = proxy_for("http" + base_url.removeprefix("http").removeprefix("ws"))
+        self.proxy = proxy_for(base_url)
         self._session: aiohttp.ClientSession | None = None
 
     @property
     def session(self) -> aiohttp.ClientSession:
         if self._session is None:
             timeout = aiohttp.ClientTimeout(total=PATIENCE_SECONDS)
-            self._session = aiohttp.ClientSession(proxy=self.proxy, timeout=timeout)
+            self._session = session(self._base_url, timeout=timeout)
         if self._session.closed:
             raise PlatformError(f"The connection to {self._title} was lost.")
         return self._session
 
-    @contextmanager
-    def reaching(self) -> Iterator[None]:
-        try:
-            yield
-        except (aiohttp.ClientError, OSError) as error:
-            raise PlatformError(
-                f"Cannot reach {self._title} ({type(error).__name__}). Check the network."
-            ) from None
+    def reaching(self) -> AbstractContextManager[None]:
+        return reaching(self._title)
 
     async def request(self, method: str, url: str, **options: Any) -> Answer:
         with self.reaching():
@@ -63,7 +56,7 @@ class WebApi:
             async with self.session.request(method, url, allow_redirects=False, **options) as response:
                 if response.status >= 500:
                     raise PlatformError(f"{self._title} is in trouble (status {response.status}).")
-                return Answer(response.status, response.headers, await response.read())
+                return Answer(response.status, response.headers, await read_body(response))
 
     @asynccontextmanager
     async def socket(self, url: str, **options: Any) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:

@@ -25,8 +25,9 @@ from limpet.channels.platform import (
     Upload,
     utf8_bytes,
 )
-from limpet.channels.platforms.web_api import PATIENCE_SECONDS, WebApi, as_json, texts
+from limpet.channels.platforms.web_api import WebApi, as_json, texts
 from limpet.channels.platforms.wecom_formats import Media, Message, RobotMarkdown
+from limpet.network import PATIENCE_SECONDS
 from limpet.settings.channels import WeComSettings
 
 _CHUNK_BYTES = 512 * 1024
@@ -104,7 +105,7 @@ class WeCom(Platform[WeComSettings]):
                     with self._api.skipping_unknown_events():
                         message = msgspec.convert(frame["body"], Message).incoming()
                         self._unanswered[message.chat] = frame["headers"]["req_id"]
-                        listener.receive(message)
+                        listener.receive(message)  # Not awaited: WeCom takes no acknowledgement.
                 elif frame.get("body", {}).get("event", {}).get("eventtype") == "disconnected_event":
                     raise PlatformError("Another program took over this WeCom robot. Stop that program.")
 

@@ -1,21 +1,24 @@
 """Cuts a reply into messages that each fit the platform's limit and are well formed on their own."""
 
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from limpet.channels.platform import Limits
 from limpet.channels.text.lines import BLANK, Line, Span, read_lines
 from limpet.channels.text.markup import Markup
 
 _PLAIN = Markup()
 _NESTING = ("url", "bold", "italic", "strike")
 _JOINER = "\u200d"
+_LEAST_SHRINKING = 1.03
+
+Fullness = Callable[[Sequence[Line]], float]
+"""How much of a message these lines would take up."""
 
 
 class Piece(Struct, frozen=True):
@@ -24,45 +27,53 @@ class Piece(Struct, frozen=True):
     """The same words, for when the formatting is refused."""
 
 
-def pieces(markdown: str, markup: Markup, limits: Limits) -> list[Piece]:
+def pieces(markdown: str, markup: Markup, limit: int, measure: Callable[[str], int] = len) -> list[Piece]:
     def piece(lines: Sequence[Line]) -> Piece:
         return Piece(_render(lines, markup), markup.literal(_render(lines, _PLAIN)))
 
-    def fits(lines: Sequence[Line]) -> bool:
+    def fullness(lines: Sequence[Line]) -> float:
         made = piece(lines)
-        return max(limits.measure(made.formatted), limits.measure(made.plain)) <= limits.length
+        return max(measure(made.formatted), measure(made.plain)) / limit
 
-    lines = [part for line in read_lines(markdown) for part in _shortened(line, fits, limits.length)]
-    return [piece(group) for group in _grouped(lines, fits) if any(line.text.strip() for line in group)]
-
-
-def _grouped(lines: list[Line], fits: Callable[[Sequence[Line]], bool]) -> Iterator[list[Line]]:
-    while lines:
-        size = _most(len(lines), lambda size: fits(lines[:size]))  # noqa: B023 - used at once
-        if size < len(lines):  # Better to end with a paragraph, if one ends near by.
-            size = next((end for end in range(size, size * 2 // 3, -1) if lines[end] == BLANK), size)
-        yield lines[:size]
-        lines = lines[size + (lines[size : size + 1] == [BLANK]) :]
+    groups = _grouped(read_lines(markdown), fullness, limit)
+    return [piece(group) for group in groups if any(line.text.strip() for line in group)]
 
 
-def _shortened(line: Line, fits: Callable[[Sequence[Line]], bool], limit: int) -> Iterator[Line]:
+def _grouped(lines: list[Line], fullness: Fullness, limit: int) -> Iterator[list[Line]]:
+    # Markup only adds, so the bare text says how many lines could fit at best.
+    starts = [0, *accumulate(len(line.text) + 1 for line in lines)]
+    first = 0
+    while first < len(lines):
+        *heads, lines[first] = _shortened(lines[first], fullness, limit)
+        yield from ([head] for head in heads)
+        room = limit - len(lines[first].text)
+        candidates = lines[first : bisect_right(starts, starts[first + 1] + room) - 1]
+        end = first + _fitting(len(candidates), lambda size: fullness(candidates[:size]))  # noqa: B023
+        if end < len(lines):  # Better to end with a paragraph, if one ends near by.
+            near = range(end, first + (end - first) * 2 // 3, -1)
+            end = next((at for at in near if lines[at] == BLANK), end)
+        yield lines[first:end]
+        first = end + (lines[end : end + 1] == [BLANK])
+
+
+def _shortened(line: Line, fullness: Fullness, limit: int) -> Iterator[Line]:
     """The line in parts that each fit a message."""
-    while len(text := line.text) > limit or not fits([line]):
-        size = _most(min(limit, len(text)), lambda size: fits([_cut(line, size)[0]]))  # noqa: B023
-        if size == len(text):
+    while True:
+        start = _cut(line, limit + 1)[0]
+        text = start.text
+        size = _fitting(min(limit, len(text)), lambda size: fullness([_cut(start, size)[0]]))  # noqa: B023
+        if size >= len(text):
             break
         head, line = _cut(line, _break(text, size))
         yield head
     yield line
 
 
-def _most(available: int, fits: Callable[[int], bool]) -> int:
-    """The largest number that fits, and at least one. Doubling first spares a look at all the rest."""
-    upper = 16
-    while upper < available and fits(upper):
-        upper *= 2
-    sizes = range(1, min(upper, available) + 1)
-    return max(1, bisect_left(sizes, True, key=lambda size: not fits(size)))
+def _fitting(size: int, fullness: Callable[[int], float]) -> int:
+    """So many if they fit. Otherwise fewer, in proportion to the excess, but at least one."""
+    while size > 1 and (full := fullness(size)) > 1:
+        size = int(size / max(full, _LEAST_SHRINKING))
+    return max(1, size)
 
 
 def _break(text: str, end: int) -> int:
