@@ -23,6 +23,8 @@ _LONGEST_LINE = 2**26
 _TELL_SECONDS = 5
 _GONE = "The service stopped in the middle of the turn. Your message is saved; say 'go on' to continue."
 
+_UNHEARD = "The service stopped before it confirmed your message. Send it again."
+
 
 class RemoteAssistant:
     def __init__(self, service: Presence, report: Report) -> None:
@@ -123,7 +125,7 @@ class RemoteChat:
                     yield event
                     if isinstance(event, Done | Failed):
                         return
-            yield Failed(_GONE)
+            yield Failed(_GONE) if event else Failed(_UNHEARD, "unsaved")
         finally:
             if question:
                 question.cancel()
