@@ -153,3 +153,10 @@ async def test_the_digest_says_once_what_was_made_and_what_it_cost(limpet, pet, 
     [posted] = Outbox(limpet.home.database).recent()
     assert posted.text.endswith("`Pinch`: 1 cycle, 1 report, $0.12.\n- `On 'kelp'` in `research/kelp.md`")
     assert posted.label.outside
+
+
+async def test_a_rest_that_a_wrong_clock_began_ends_when_it_is_put_right(limpet, pet):
+    pet.colony.roster.update(pet.now, rests_until=time.time() + 365 * 86400)
+    async with living(limpet):
+        await until(lambda: pet.now.cycles)
+    assert pet.now.rests_until < time.time() + 86400

@@ -129,6 +129,9 @@ class Roster:
     def retry_failed(self) -> None:
         self._database.execute("UPDATE crabs SET rests_until = 0 WHERE failures")
 
+    def end_rests_after(self, moment: float) -> None:
+        self._database.execute("UPDATE crabs SET rests_until = 0 WHERE rests_until > ?", (moment,))
+
     def add_importance(self, crab: Crab, importance: int) -> None:
         self._database.execute(
             "UPDATE crabs SET unreflected = unreflected + ? WHERE id = ?", (importance, crab.id)

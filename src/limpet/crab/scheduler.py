@@ -14,9 +14,10 @@ from limpet.colony.roster import SCOPE_PREFIX, Crab
 from limpet.crab.allowance import SPENT, is_local, is_quiet, rest_seconds, share_left
 from limpet.crab.digest import Digest
 from limpet.crab.life import Life
-from limpet.crab.running import attempt, full_box, try_lock
+from limpet.crab.running import LAST_RETRY_SECONDS, attempt, full_box, try_lock
 from limpet.doorbell import LONGEST_NAP_SECONDS
 from limpet.home import Home, Parts
+from limpet.schedule.timing import ClockWatch, next_midnight
 from limpet.settings import Settings
 
 LOOK_SECONDS = 2.0
@@ -81,6 +82,7 @@ class CrabScheduler:
         self._lives: dict[tuple[str, float], Life] = {}
         self._working: dict[str, asyncio.Task[None]] = {}
         self._duty = Duty()
+        self._clock = ClockWatch()
         self._settings: Settings | None = None
         self._next_look = 0.0
         self._last_work = -math.inf
@@ -109,9 +111,7 @@ class CrabScheduler:
     async def _pass(self, parts: Parts) -> float | None:
         """Start whoever is due. Returns how long there is nothing more to do."""
         colony, conditions = Colony(parts.keeper), Conditions(parts)
-        if self._settings != parts.settings:  # The cause of a failure may have been put right.
-            self._settings = parts.settings
-            colony.roster.retry_failed()
+        self._end_needless_rests(colony, parts.settings)
         crabs = sorted(colony.roster.all(), key=lambda crab: crab.rests_until)
         for key in self._lives.keys() - {(crab.id, crab.born) for crab in crabs}:
             await self._lives.pop(key).aclose()
@@ -127,12 +127,21 @@ class CrabScheduler:
                 finally:
                     if crab.id not in self._working:
                         lock.release()
-        now = time.time()
-        times = [self._duty.free_at, *(crab.rests_until for crab in crabs)]
-        pauses = [LOOK_SECONDS, *(each - now for each in times if each > now)]
+        waits = [self._duty.free_at - time.monotonic(), *(crab.rests_until - time.time() for crab in crabs)]
+        pauses = [LOOK_SECONDS, *(each for each in waits if each > 0)]
         if all(crab.paused for crab in crabs):
             return LONGEST_NAP_SECONDS if crabs else None  # The digest still falls due.
         return min(pauses)
+
+    def _end_needless_rests(self, colony: Colony, settings: Settings) -> None:
+        if self._settings != settings:  # The cause of a failure may have been put right.
+            self._settings = settings
+            colony.roster.retry_failed()
+        if self._clock.went_back(time.time()):
+            midnight = next_midnight(time.time(), settings.user.timezone)
+            colony.roster.end_rests_after(midnight + LAST_RETRY_SECONDS)  # None is meant to last longer.
+            for life in self._lives.values():
+                life.listens_until = 0
 
     async def _tend(
         self, colony: Colony, conditions: Conditions, crab: Crab, lock: BaseFileLock, *, looks: bool
@@ -150,7 +159,7 @@ class CrabScheduler:
             return _show(colony, crab, reason, is_listening=time.time() < life.listens_until)
         shares_model = bool(conditions.is_local) and "message" not in mail
         if shares_model:
-            self._duty.start(crab.id, time.time())
+            self._duty.start(crab.id, time.monotonic())
         task = self._working[crab.id] = asyncio.create_task(
             self._work(colony, crab, life, yields=shares_model)
         )
@@ -161,8 +170,7 @@ class CrabScheduler:
         self, conditions: Conditions, crab: Crab, life: Life, mail: set[Kind]
     ) -> str | None:
         """None if it should work now; empty for a wait that is too short to sleep through."""
-        settings, now = conditions.parts.settings, time.time()
-        rest = crab.rests_until - now
+        settings, rest = conditions.parts.settings, crab.rests_until - time.time()
         if crab.failures and rest > 0:
             return crab.reason
         if "message" in mail:
@@ -179,7 +187,8 @@ class CrabScheduler:
         if conditions.hindrance:
             return conditions.hindrance
         is_called = bool(mail) and not crab.rests_until
-        is_taken = len(self._duty.working) >= LOCAL_AT_ONCE or (now < self._duty.free_at and not is_called)
+        has_had_its_share = time.monotonic() < self._duty.free_at and not is_called
+        is_taken = len(self._duty.working) >= LOCAL_AT_ONCE or has_had_its_share
         return "" if conditions.is_local and is_taken else None
 
     async def _work(self, colony: Colony, crab: Crab, life: Life, *, yields: bool) -> None:
@@ -210,7 +219,7 @@ class CrabScheduler:
         del self._working[crab.id]
         lock.release()
         if crab.id in self._duty.working:
-            self._duty.stop(crab.id, time.time(), settings.crab.local_share)
+            self._duty.stop(crab.id, time.monotonic(), settings.crab.local_share)
         self._last_work = time.monotonic()
         colony.roster.orders.ring()
 

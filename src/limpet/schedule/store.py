@@ -1,5 +1,6 @@
 """The list of jobs."""
 
+import math
 import secrets
 import time
 from collections.abc import Callable, Sequence
@@ -12,7 +13,7 @@ from limpet.doorbell import Doorbell
 from limpet.errors import LimpetError, UsageError
 from limpet.rows import from_row, to_json
 from limpet.schedule.runs import Runs
-from limpet.schedule.timing import Timing
+from limpet.schedule.timing import DAY, ClockWatch, Every, Timing
 from limpet.schedule.watchers import Watcher
 from limpet.schedule.work import Work
 from limpet.settings.schema import BudgetSettings
@@ -39,6 +40,7 @@ class Schedule:
         self._database = database
         self.doorbell = Doorbell(database, "jobs")
         self.runs = Runs(database)
+        self._clock = ClockWatch()
 
     def add(
         self,
@@ -112,6 +114,21 @@ class Schedule:
                     "UPDATE jobs SET due = min(due, ?), capped = NULL WHERE capped = ?",
                     (time.time(), outdated),
                 )
+
+    def follow_clock(self) -> None:
+        """If the clock has been put back, recurring jobs must not wait until it has caught up."""
+        now = time.time()
+        if not self._clock.went_back(now):
+            return
+        # A clock that reads earlier than a job was made is more likely wrong now than it was then.
+        recurring = "WHERE json_extract(timing, '$.type') != 'once' AND capped IS NULL AND created < ?"
+        for job in self._select(f"{recurring} AND due > ?", now, now):
+            if isinstance(job.timing, Every) and job.timing.seconds % DAY:
+                latest = instead = job.timing.after(now + job.timing.seconds)
+            else:  # A time of day that comes round again within a day has had its run.
+                latest, instead = job.timing.after(now + DAY) or math.inf, job.timing.after(now) or now
+            if (job.due or 0) > latest:
+                self.put_off(job, instead)
 
     def pause(self, job: Job, why: str = "You paused it.") -> None:
         self._change(job, "due = NULL, paused = ?", why)

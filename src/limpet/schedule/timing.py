@@ -1,5 +1,6 @@
 """When a job runs. Times are seconds since the epoch; a zone is a name, or "" for this machine's."""
 
+import math
 from datetime import datetime, timedelta, tzinfo
 
 from msgspec import Struct
@@ -28,6 +29,18 @@ def spoken(time: float, zone: str, now: float) -> str:
     date = f"on {moment:%A} {moment.day} {moment:%B}" + (f" {moment.year}" * (moment.year != today.year))
     day = {-1: "yesterday", 0: "today", 1: "tomorrow"}.get((moment.date() - today.date()).days, date)
     return f"{day} at {moment:%H:%M}"
+
+
+class ClockWatch:
+    """Notices that the clock has been put back, which would stretch every wait for a time of day."""
+
+    def __init__(self) -> None:
+        self._last = math.inf
+
+    def went_back(self, now: float) -> bool:
+        """Since it was last asked. The first time, nobody has watched, so it may have."""
+        last, self._last = self._last, now
+        return now < last - 1
 
 
 class _Timing(Struct, frozen=True, tag_field="type"):
