@@ -1,57 +1,49 @@
-"""Kills the service at random moments, under incoming messages and due jobs, and counts what went wrong.
+"""Runs the service under traffic from every way in, while things go wrong, and counts the damage.
 
-Telegram and Discord are the tests' fakes, reached through their real libraries.
+Linux only, with libfaketime. Telegram and Discord are the tests' fakes, reached through their real libraries.
 """
 
 import argparse
 import asyncio
-import itertools
+import json
 import random
-import re
+import shutil
+import subprocess
 import tempfile
 import time
-from collections import Counter
-from contextlib import closing, suppress
+from collections import Counter, deque
+from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
+import psutil
 from aiohttp import web
 
-from benchmarks.harness import Limpet
-from limpet.channels.conversations import Conversations
-from limpet.database import Database
-from limpet.prompts import prompt
+from benchmarks import soak_checks as checks
+from benchmarks.harness import Limpet, isolate
+from benchmarks.soak_faults import DAY, Clock, Disk, Provider, mount_disk
+from benchmarks.soak_traffic import MARK, PEOPLE, ROUTINE, SESSIONS, ChatApp, Socket, Terminal, opened
 from limpet.schedule.store import Schedule
 from limpet.schedule.timing import Once
-from limpet.schedule.work import Reminder, Rights, Task
+from limpet.schedule.work import Reminder
 from limpet.settings.saving import save_settings
-from limpet.settings.schema import PermissionSettings
 from tests.fakes.chat_apps.base import until
 from tests.fakes.chat_apps.discord import FakeDiscord
 from tests.fakes.chat_apps.telegram import FakeTelegram
-from tests.fakes.model_server import ModelServer, Say
+from tests.fakes.model_server import ModelServer
 
-PEOPLE = ("1001", "1002", "1003")
-LONGEST_LIFE_SECONDS = 4
+FAULTS = ("provider", "disk", "clock")
+FAILURE_RATE = 0.15
+MEAN_LIFE_SECONDS = 2
 RETURN_SECONDS = 0.05
 """How long a platform's answer to a send is on its way. A kill in that time hides that the send worked."""
+FLAT_MEGABYTES, FLAT_DESCRIPTORS = 10, 8
 IDLE_SECONDS = 10
-_MARK = re.compile(r"\b(?:message|reminder|task)\d+\b")
-_numbers = itertools.count()
-
-
-def answer(request):
-    """Names what it was asked, under a number of its own. It goes back to earlier words only if told to."""
-    marks, goes_back = [], False
-    for message in reversed(request.messages):
-        text = message["content"]
-        if message["role"] == "user":
-            marks += re.findall(
-                r"^Please answer (\w+)$", text, re.MULTILINE
-            )  # Not those in recalled memories.
-            goes_back = prompt("answer_earlier") in text
-        elif not goes_back or text.startswith("reply"):
-            break
-    return Say(f"reply{next(_numbers)} to {' '.join(dict.fromkeys(marks))}", delay=0.05)
+TABLES = {
+    # The caps are checked, but so much traffic would reach the usual ones.
+    "provider": {"cost_per_1k_input_tokens": 1e-6, "cost_per_1k_output_tokens": 1e-6},
+    "crab": {"thinking_pace_seconds": 2},
+}
 
 
 @web.middleware
@@ -69,131 +61,192 @@ def set_up(folder, server, fakes, /, **tables):
     return limpet
 
 
-def serve(limpet):
-    return limpet.start("serve", "--no-browser", "--port", "0")
+class Service:
+    def __init__(self, limpet, errors):
+        self._limpet, self._errors = limpet, errors
 
+    def __enter__(self):
+        command = [self._limpet.executable, "serve", "--no-browser", "--port", "0"]
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": self._errors}
+        self.process = psutil.Popen(command, env=self._limpet.environment, cwd=self._limpet.home, **quiet)
+        return self
 
-def kill(process):
-    """The service alone, as a crash would: its children must notice by themselves."""
-    process.kill()
-    process.wait()
+    def __exit__(self, *_):
+        """The service alone, as a crash would: its children must notice by themselves."""
+        with suppress(psutil.NoSuchProcess):
+            self.process.kill()
+        self.process.wait()
 
-
-class Traffic:
-    def __init__(self, fake, database, dice):
-        self.fake, self.database, self.dice = fake, database, dice
-        self.marks = set()
-
-    async def greet(self):
-        """Discord keeps nothing for a chat that the bot has never seen."""
-        await until(lambda: self.state == "connected", 120)
-        for person in PEOPLE:
-            await self.fake.say("/help", sender=person)
-        await until(lambda: len(self.fake.sent) == len(PEOPLE), 120)
-
-    @property
-    def state(self):
-        return self.database.value("SELECT state FROM channel_states WHERE channel = ?", (self.fake.name,))
-
-    async def flow(self):
-        chats = [each.session for each in Conversations(self.database, self.fake.name).current()]
-        while True:
-            await asyncio.sleep(self.dice.expovariate(1.5))
-            [kind] = self.dice.choices(("message", "reminder", "task"), (7, 2, 1))
-            self.marks.add(mark := f"{kind}{next(_numbers)}")
-            if kind == "message":
-                await self.fake.say(f"Please answer {mark}", sender=self.dice.choice(PEOPLE))
-                if self.dice.random() < 0.1:
-                    await self.fake.repeat()
-            else:
-                rights = Rights(PermissionSettings(), "owner")
-                work = Reminder(mark) if kind == "reminder" else Task(f"Please answer {mark}", rights)
-                due = Once("UTC", time.time() + self.dice.uniform(0, 3))
-                Schedule(self.database).add(work, due, chat=self.dice.choice(chats))
+    async def ready(self):
+        """Or until it has refused to start, as it may on a full disk."""
+        while self.process.poll() is None:
+            await asyncio.sleep(0.05)
+            with suppress(OSError):
+                if json.loads(self._limpet.paths.presence.read_text())["pid"] == self.process.pid:
+                    return
 
     @property
-    def lost(self):
-        return self.marks - set(_MARK.findall(" ".join(self.fake.texts)))
+    def family(self):
+        return [self.process, *self.process.children(recursive=True)]
 
-    def report(self):
-        """Returns whether all is as promised."""
-        texts = Counter(text for text in self.fake.texts if _MARK.search(text))
-        answers = Counter(mark for text in texts for mark in set(_MARK.findall(text)))
-        twice, resent = sum(answers.values()) - len(answers), sum(texts.values()) - len(texts)
-        kinds = Counter(mark.rstrip("0123456789") for mark in self.marks)
-        print(
-            f"{self.fake.name}: {', '.join(f'{count} {kind}s' for kind, count in sorted(kinds.items()))}; "
-            f"{len(self.lost)} lost, {twice} answered twice, {resent} sent twice",
-            *sorted(self.lost),
+
+class Soak:
+    def __init__(self, folder, disk, server, fakes, options):
+        self.options, self.dice, self.provider = options, random.Random(options.seed), server.default
+        self.limpet = limpet = set_up(disk / "soak", server, fakes, **TABLES)
+        self.disk, self.clock = Disk(disk, limpet.paths.database), Clock(folder)
+        limpet.environment |= self.clock.environment
+        self.apps = [ChatApp(fake, limpet) for fake in fakes]
+        self.socket, self.terminal = Socket(limpet), Terminal(limpet)
+        self.ways = [*self.apps, self.socket, self.terminal]
+
+    async def run(self, errors):
+        self.limpet.run("crab", "new", "Pebble")
+        self.limpet.run("jobs", "add", "--cron", "* * * * *", "--say", "Stretch")
+        with Service(self.limpet, errors):
+            await asyncio.gather(*(each.greet() for each in self.apps))
+        self.provider.failure_rate = FAILURE_RATE * ("provider" in self.options.faults)
+        traffic = [asyncio.create_task(each.flow(self.dice, self.clock)) for each in self.ways]
+        faults = self._start_faults()
+        await self._kill_again_and_again(errors)
+        await stop(faults)
+        with Service(self.limpet, errors) as service:
+            is_flat = await self._stay_up(service)
+            await stop(traffic)
+            await self._settle()
+        return is_flat
+
+    def _start_faults(self):
+        faults = {"disk": self.disk, "clock": self.clock}
+        return [
+            asyncio.create_task(faults[name].flow(self.dice)) for name in faults.keys() & self.options.faults
+        ]
+
+    async def _kill_again_and_again(self, errors):
+        for number in range(1, self.options.kills + 1):
+            with Service(self.limpet, errors) as service:
+                if self.dice.random() < 0.1:  # While it starts.
+                    await asyncio.sleep(self.dice.random())
+                else:
+                    await service.ready()
+                    await asyncio.sleep(self.dice.expovariate(1 / MEAN_LIFE_SECONDS))
+            if number % 50 == 0:
+                print(f"{number} kills at {time.strftime('%X')}", flush=True)
+
+    async def _stay_up(self, service):
+        """The other faults go on. The first third is for warming up, and the other two are compared."""
+        await service.ready()
+        faults, samples = self._start_faults(), []
+        for _ in range(self.options.seconds):
+            await asyncio.sleep(1)
+            samples.append((service.process.memory_info().rss / 1e6, service.process.num_fds()))
+        await stop(faults)
+        third = len(samples) // 3
+        (megabytes, files), (later_megabytes, later_files) = (
+            map(median, zip(*part, strict=True)) for part in (samples[third:-third], samples[-third:])
         )
-        return not (self.lost or twice or (resent and self.fake.drops_repeats))
+        print(
+            f"{len(samples)} s without a kill, second third and last: "
+            f"{megabytes:.1f} and {later_megabytes:.1f} MB, {files:.0f} and {later_files:.0f} descriptors"
+        )
+        return later_megabytes - megabytes < FLAT_MEGABYTES and later_files - files < FLAT_DESCRIPTORS
+
+    async def _settle(self):
+        """All goes well from here on, and the service has to catch up without a restart."""
+        self.provider.failure_rate = 0
+        self.clock.set(self.clock.furthest + DAY)
+        for number in range(SESSIONS):  # A chat that was cut off is repaired by its next turn.
+            await self.socket.say(f"socket-{number}")
+            await self.terminal.say(f"terminal-{number}")
+        with opened(self.limpet) as database:
+            cycles = database.value("SELECT cycles FROM crabs")
+            with suppress(TimeoutError):
+                await until(lambda: database.value("SELECT cycles FROM crabs") > cycles, 60)
+            self.crab_cycles = database.value("SELECT cycles FROM crabs")
+            self.crab_goes_on = self.crab_cycles > cycles
+            await asyncio.to_thread(self.limpet.run, "crab", "pause", "Pebble")
+        for _ in range(700):  # A task's last wait after a provider's failure is ten minutes.
+            if not any(checks.ignored(each, self.provider) for each in self.apps):
+                break
+            await asyncio.sleep(1)
+        await asyncio.sleep(5)  # For anything that would come twice.
+
+    def report(self, warnings):
+        print(f"{self.options.kills} kills, {self.disk.spells} full disks, {self.clock.jumps} clock jumps")
+        print(f"Provider: {checks.listed(self.provider.faults)}")
+        print(f"The crab did {self.crab_cycles} cycles, and {'goes on' if self.crab_goes_on else 'is stuck'}")
+        texts = (text for app in self.apps for text in app.fake.texts if not text.startswith(ROUTINE))
+        told = Counter(text for text in texts if not MARK.search(text))
+        with opened(self.limpet) as database:
+            passed = [
+                self.crab_goes_on,
+                *(checks.nothing_is_lost(database, way) for way in self.ways),
+                *(checks.each_is_answered_once(app, self.provider) for app in self.apps),
+                checks.calls_and_results_pair(database),
+                checks.the_store_is_sound(database),
+                checks.no_job_ran_twice(database),
+                checks.failures_are_explained(
+                    told + self.socket.complaints + self.terminal.complaints + Counter(warnings)
+                ),
+            ]
+        return all(passed)
 
 
-async def soak(folder, server, kills, dice):
+async def stop(tasks):
+    for task in tasks:
+        assert task.cancel(), task.result()
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def soak(folder, disk, server, options):
     telegram, discord = fakes = FakeTelegram(), FakeDiscord()
     for fake in fakes:
         fake.app.middlewares.append(slow_return)
     async with telegram, discord:
-        # So much traffic would reach the default cap for a model with no known price.
-        limpet = set_up(folder, server, fakes, budget={"daily_tokens": 10**9})
-        with closing(Database(limpet.paths.database)) as database:
-            streams, process = [Traffic(fake, database, dice) for fake in fakes], serve(limpet)
-            try:
-                await asyncio.gather(*(each.greet() for each in streams))
-                flows = [asyncio.create_task(each.flow()) for each in streams]
-                for _ in range(kills):
-                    await asyncio.sleep(dice.uniform(0, LONGEST_LIFE_SECONDS))
-                    kill(process)
-                    process = serve(limpet)
-                for flow in flows:
-                    assert flow.cancel(), flow.exception()
-                await settle(streams, database)
-            finally:
-                kill(process)
-    print(f"After {kills} kills:")
-    return all([each.report() for each in streams])  # noqa: C419 - every one is printed
-
-
-async def settle(streams, database):
-    unsent = "SELECT 1 FROM notifications WHERE delivered IS NULL AND chat IS NOT NULL"
-    with suppress(TimeoutError):
-        await until(lambda: not (any(each.lost for each in streams) or database.value(unsent)), 90)
-    await asyncio.sleep(3)  # For anything that would come twice.
+        run = Soak(folder, disk, server, fakes, options)
+        with (folder / "stderr").open("w") as errors:
+            is_flat = await run.run(errors)
+    if options.keep:
+        shutil.copytree(run.limpet.home, options.keep)
+    lines = (folder / "stderr").read_text().splitlines()
+    return run.report([line for line in lines if not line.startswith("Limpet is at")]) and is_flat
 
 
 async def idle(folder, server):
     async with FakeTelegram() as telegram:
         limpet = set_up(folder, server, [telegram], server={"idle_seconds": IDLE_SECONDS})
-        with closing(Database(limpet.paths.database)) as database:
+        with opened(limpet) as database:
             for number in range(100):
                 Schedule(database).add(Reminder(f"Tea {number}"), Once("UTC", time.time() + 86400))
-            process = serve(limpet)
-            try:
-                await Traffic(telegram, database, None).greet()
+            with Service(limpet, subprocess.DEVNULL) as service:
+                await ChatApp(telegram, limpet).greet()
                 await telegram.say("Please answer message0")
                 await until(lambda: "message0" in telegram.texts[-1], 120)
                 await asyncio.sleep(4 * IDLE_SECONDS)
-                before = sum(process.cpu_times()[:2])
+                before = sum(service.process.cpu_times()[:2])
                 await asyncio.sleep(3 * IDLE_SECONDS)
-                share = (sum(process.cpu_times()[:2]) - before) / (3 * IDLE_SECONDS)
-                family = [process, *process.children(recursive=True)]
-                resident = sum(each.memory_info().rss for each in family)
-            finally:
-                kill(process)
+                share = (sum(service.process.cpu_times()[:2]) - before) / (3 * IDLE_SECONDS)
+                resident = sum(each.memory_info().rss for each in service.family)
     print(f"Idle after a reply, with 100 jobs and Telegram: {resident / 1e6:.0f} MB, {share:.2%} of a core")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=("kills", "idle"), help="only this part")
-    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--kills", type=int, default=500)
+    parser.add_argument("--seconds", type=int, default=300, help="of the stretch without kills")
+    parser.add_argument("--faults", nargs="*", choices=FAULTS, default=FAULTS, help="besides the kills")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="copy Limpet's folder here afterwards")
     options, sound = parser.parse_args(), True
-    with tempfile.TemporaryDirectory() as folder, ModelServer(default=answer) as server:
+    isolate()
+    disk, provider = mount_disk(), Provider(random.Random(options.seed))
+    with tempfile.TemporaryDirectory() as folder, ModelServer(default=provider) as server:
+        server.requests = deque(maxlen=1)
         if options.part != "idle":
-            dice = random.Random(options.seed)
-            sound = asyncio.run(soak(Path(folder, "soak"), server, options.kills, dice))
+            sound = asyncio.run(soak(Path(folder), disk, server, options))
         if options.part != "kills":
+            provider.failure_rate = 0
             asyncio.run(idle(Path(folder, "idle"), server))
     raise SystemExit(not sound)
 
