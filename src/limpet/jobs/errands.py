@@ -39,7 +39,7 @@ class ErrandRun:
             news = await self._carry_out()
         except LimpetError as error:
             failure = Failed.of(error)
-            if failure.kind == "outage" and may_retry:
+            if (failure.kind == "outage" or failure.is_disk_full) and may_retry:
                 self._schedule.runs.show_progress(self._run, f"Will try again. {failure.message}")
                 return False
             self.fail(failure)

@@ -58,6 +58,7 @@ class Scheduler:
         """Start what is due."""
         with suppress(SettingsError):  # Reminders go on while the file is broken.
             self._schedule.wake_capped(lambda: self._home.parts().settings.budget)
+        self._schedule.follow_clock()
         fired = Firing(self._home.database).fire_due(BATCH, leaving=(Watcher, Briefing))
         for job in fired:
             if isinstance(job.work, Watcher) and job.id not in self._going:
@@ -68,7 +69,7 @@ class Scheduler:
             self._start(_WORKER, self._keep_worker())
         if fired:
             self._on_change()
-        if time.time() - self._pruned > DAY:
+        if abs(time.time() - self._pruned) > DAY:
             self._pruned = time.time()
             self._schedule.runs.prune()
             Outbox(self._home.database).prune()

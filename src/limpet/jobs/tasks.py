@@ -52,7 +52,7 @@ class TaskRun:
             self._finish(end.text)
         elif end.kind == "empty":
             self._finish("")
-        elif end.kind == "outage" and may_retry:
+        elif (end.kind == "outage" or end.is_disk_full) and may_retry:
             self._runs.show_progress(self._run, f"Will try again. {end.message}")
             return False
         else:

@@ -1,7 +1,6 @@
 """Runs the tasks that are waiting, in one process at a time."""
 
 import asyncio
-import os
 
 from filelock import FileLock, Timeout
 
@@ -23,9 +22,6 @@ async def work(assistant: Assistant) -> None:
             await asyncio.sleep(LOCK_POLL_SECONDS)
             continue
         try:
-            # Set for another program, these would send Limpet's workflows to DBOS's cloud.
-            for name in [each for each in os.environ if each.startswith("DBOS")]:
-                del os.environ[name]
             from limpet.jobs.workflows import Workflows
 
             await Workflows(assistant).drain()

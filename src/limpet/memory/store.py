@@ -25,6 +25,7 @@ from limpet.paths import Paths
 from limpet.progress import Report, silent
 from limpet.settings.schema import Settings
 from limpet.threads import in_thread
+from limpet.workers.crew import Crew
 
 Hits = list[Hit]
 
@@ -39,7 +40,13 @@ class MemoryStore(MemoryTable):
     """Writes join the caller's transaction, and every process finds them by keyword at once."""
 
     def __init__(
-        self, database: Database, settings: Settings, keys: Keys, paths: Paths, report: Report = silent
+        self,
+        database: Database,
+        settings: Settings,
+        keys: Keys,
+        paths: Paths,
+        report: Report = silent,
+        crew: Crew | None = None,
     ) -> None:
         super().__init__(database)
         self._settings = settings
@@ -47,7 +54,7 @@ class MemoryStore(MemoryTable):
         self._postings = Postings(database)
         self._spaces = Spaces(database)
         encoder = _encoder(database, settings, keys, paths)
-        self._indexer = encoder and Indexer(database, paths, encoder)
+        self._indexer = encoder and Indexer(database, paths, encoder, crew)
         self._model = encoder.name if encoder else ""
         self.local_encoder = encoder if isinstance(encoder, LocalEncoder) else None
 

@@ -15,7 +15,8 @@ from limpet.importers.markdown import sections
 from limpet.memory.recall.passages import passages
 from limpet.memory.records import Memory
 from limpet.research.frontier import Frontier
-from limpet.research.pages import Page, read_page
+from limpet.research.pages import Page
+from limpet.research.reading import read_page
 from limpet.research.robots import Robots
 from limpet.schedule.work import Crawl
 from limpet.tools.web.fetch import StatusError
@@ -67,14 +68,16 @@ class Crawler:
     async def _visit(self, url: str) -> str:
         if not await self._robots.allows(URL(url)):
             return self._settle(url, FORBIDDEN)
-        await self._wait_turn(URL(url))  # Not in `_permit`, where it would use up the request's time.
+        await self._wait_turn(URL(url))
         try:
-            page = await read_page(url, self._parts.settings.web.allow_hosts, self._permit)
+            page = await read_page(self._parts.crew, url, self._parts.settings.web.allow_hosts, self._permit)
         except _OutOfBoundsError as refusal:
             return self._settle(url, str(refusal))
         except ToolError as error:
             self._note_failure(url, error)
             return self._settle(url, UNREADABLE)
+        finally:
+            self._last_request = time.monotonic()  # Its end, since a worker may have been slow to begin it.
         self._failures = 0
         digest = stable_id(page.text)
         outcome = UNLISTED if not page.indexable else EMPTY if not page.text.strip() else STORED
@@ -106,7 +109,6 @@ class Crawler:
             raise _OutOfBoundsError(ELSEWHERE)
         if not await self._robots.allows(url):
             raise _OutOfBoundsError(FORBIDDEN)
-        self._last_request = time.monotonic()
 
     async def _wait_turn(self, url: URL) -> None:
         delay = max(await self._robots.delay(url), PAUSE_SECONDS)

@@ -19,8 +19,9 @@ from limpet.research.answers import Finding
 from limpet.research.brief import Source, best_passage, extract, in_turn
 from limpet.research.checking import is_on
 from limpet.research.journal import Journal
-from limpet.research.pages import Page, read_page
+from limpet.research.pages import Page
 from limpet.research.purse import Purse, SpentError
+from limpet.research.reading import read_page
 from limpet.schedule.work import Research
 from limpet.tools.citations import page_key
 from limpet.tools.web.search import find
@@ -89,7 +90,7 @@ class Gatherer:
 
     async def _fetch(self, url: str) -> Page | None:
         async def step() -> Page:
-            page = await read_page(url, self._parts.settings.web.allow_hosts)
+            page = await read_page(self._parts.crew, url, self._parts.settings.web.allow_hosts)
             return replace(page, text=self._parts.home.scrub(page.text), links=())
 
         try:
@@ -112,7 +113,7 @@ class Gatherer:
             return f"{head}\n\n{extract(page, self._topic, tokens - text_tokens(head))}"
 
         try:
-            answer = await self._purse.read(prompt("research/study", most=FINDINGS_PER_PAGE), material)
+            answer = await self._purse.study(prompt("research/study", most=FINDINGS_PER_PAGE), material)
         except RejectedError:  # A provider's filter may object to one page.
             answer = ""
         borne_out = [each for each in answers.findings(answer) if is_on(each.quotation, page)]

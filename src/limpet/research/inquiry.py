@@ -25,6 +25,7 @@ from limpet.research.purse import Purse, Role, SpentError
 from limpet.research.report import Report, checked_report
 from limpet.schedule.runs import Run
 from limpet.schedule.work import Research
+from limpet.workers.asking import WorkersModel
 from limpet.writing.library import Library
 
 ROUNDS = 3
@@ -53,9 +54,12 @@ class Inquiry:
     @classmethod
     async def of(cls, parts: Parts, work: Research, run: Run, show: Callable[[str], None]) -> Self:
         reading = parts.side_models(parts.chat_models(parts.specialists.get("research").model))
-        reader = await Role.of(reading, *READING_TOKENS)
+        reader = planner = await Role.of(reading, *READING_TOKENS)
+        # For notes only, which code holds to the page. Plans choose where data goes, and writing is private.
+        if workers_model := await WorkersModel.of(parts.crew):
+            reader = await planner.led_by(workers_model)
         writer = await Role.of(parts.chat_models(parts.specialists.get("writer").model), *WRITING_TOKENS)
-        return cls(parts, work, run, Purse(parts, run.id, reader, writer), show)
+        return cls(parts, work, run, Purse(parts, run.id, planner, reader, writer), show)
 
     async def deliver(self, workspace: Path, chat: str, label: Label) -> str:
         """Saves the report, and returns what the chat is told."""
@@ -99,7 +103,7 @@ class Inquiry:
     async def _plan(self) -> Leads:
         question = self._work.question
         try:
-            answer = await self._purse.read(self._instructions("plan"), partial(clip, question))
+            answer = await self._purse.plan(self._instructions("plan"), partial(clip, question))
         except SpentError:
             raise LimpetError(
                 "Its budget covers no call. Raise `research.budget_usd` or `budget_tokens`."
@@ -121,7 +125,7 @@ class Inquiry:
             return f"{asked}\n\nFound:\n{found}\n\nLinks:\n{clip(listed, tokens // 4)}"
 
         try:
-            answer = await self._purse.read(self._instructions("gaps"), material)
+            answer = await self._purse.plan(self._instructions("gaps"), material)
         except SpentError:
             gatherer.is_spent = True
             return Leads()

@@ -1,4 +1,4 @@
-"""Fetching a page and extracting its text. It takes and gives plain data, and touches nothing else."""
+"""The text, title and links of a page that has been fetched."""
 
 import re
 from contextlib import suppress
@@ -6,12 +6,7 @@ from contextlib import suppress
 from msgspec import Struct
 from yarl import URL
 
-from limpet.core.tool import ToolError
-from limpet.documents import media_type
-from limpet.errors import one_line
-from limpet.threads import in_thread
-from limpet.tools.web.fetch import HTML_TYPES, Download, Permit, as_declared, download, readable_text
-from limpet.tools.web.http import MAX_BYTES
+from limpet.tools.web.fetch import HTML_TYPES, Download, decoded, readable_text
 
 MAX_CHARACTERS = 300_000
 MAX_LINKS = 2000
@@ -20,7 +15,7 @@ _LONGEST_TITLE = 150
 _LINK = re.compile(r"\[([^\[\]]{0,500})\]\(((?:https?://|mailto:)(?:[^\s()]|\([^\s()]*\))+)\)")
 
 
-class Page(Struct, frozen=True):
+class Page(Struct, frozen=True, tag=True):
     url: str
     """Where the redirects ended."""
     title: str
@@ -33,17 +28,22 @@ class Page(Struct, frozen=True):
     indexable: bool = True
 
 
-async def read_page(url: str, allow_hosts: tuple[str, ...], permit: Permit | None = None) -> Page:
-    fetched = await download(url, allow_hosts, permit)
-    if media_type(fetched.body):
-        raise ToolError("That is an image.")
-    try:
-        return await in_thread(lambda: _extracted(fetched))
-    except Exception as error:  # noqa: BLE001 - a page that breaks a parser must not end the work on the rest
-        raise ToolError(one_line(error)) from None
+def is_sound(page: Page) -> bool:
+    """Whether `extracted` could have made it."""
+    return (
+        len(page.text) <= MAX_CHARACTERS
+        and len(page.title) <= _LONGEST_TITLE
+        and len(page.links) <= MAX_LINKS
+        and all(map(is_web_address, (page.url, *page.links, *page.cited)))
+    )
 
 
-def _extracted(fetched: Download) -> Page:
+def is_web_address(text: str) -> bool:
+    """Whole, and spelt as `extracted` spells it."""
+    return bool(text) and _address(URL(), text) == text
+
+
+def extracted(fetched: Download) -> Page:
     marked = readable_text(fetched)[:MAX_CHARACTERS].encode(errors="replace").decode()
     cited = {
         address: words for words, link in _LINK.findall(marked) if (address := _address(fetched.url, link))
@@ -63,9 +63,9 @@ def _extracted(fetched: Download) -> Page:
 
 def _markup(fetched: Download) -> tuple[str, tuple[str, ...], set[str]]:
     """The title, the links, and what its robots tags ask."""
-    from trafilatura.utils import decode_file, load_html
+    from trafilatura.utils import load_html
 
-    tree = load_html(f"<html>{decode_file(as_declared(fetched.body, fetched.charset), MAX_BYTES)}")
+    tree = load_html(f"<html>{decoded(fetched)}")
     if tree is None:
         return "", (), set()
     base = URL(_address(fetched.url, tree.xpath("string(//base/@href)")) or fetched.url)

@@ -15,6 +15,9 @@ _FRAME_TOKENS = 50
 _LEAST_TOKENS = 150
 _WRITERS_SHARE = 0.5
 
+Material = Callable[[int], str]
+"""Gives as much as fits a number of tokens."""
+
 
 class SpentError(Exception):
     """The run's own budget does not cover the call."""
@@ -33,14 +36,22 @@ class Role(NamedTuple):
         writes = min(writes, profile.context_window // 3)
         return cls(models, profile.price, Usage(min(reads, profile.context_window - writes), writes))
 
+    async def led_by(self, model: Model) -> Self:
+        """Either may answer, so a call fits the smaller window and is priced as the dearer."""
+        first = await self.of([model], self.most.input_tokens, self.most.output_tokens)
+        most = Usage(min(first.most.input_tokens, self.most.input_tokens), first.most.output_tokens)
+        prices = filter(None, (first.price, self.price))
+        dearer = max(prices, key=lambda price: price.of(most), default=None)
+        return self._replace(models=(model, *self.models), price=dearer, most=most)
+
 
 class Purse:
     """Amounts are shares of the budget, in dollars or in tokens, whichever is more."""
 
-    def __init__(self, parts: Parts, run_id: str, reader: Role, writer: Role) -> None:
+    def __init__(self, parts: Parts, run_id: str, planner: Role, reader: Role, writer: Role) -> None:
         self._parts, self._run_id = parts, run_id
         self._limits = parts.settings.research
-        self.reader, self._writer = reader, self._scaled(writer, _WRITERS_SHARE)
+        self._planner, self._reader, self._writer = planner, reader, self._scaled(writer, _WRITERS_SHARE)
         self._promised = 0.0
         """The most that the calls under way can still cost."""
 
@@ -49,15 +60,21 @@ class Purse:
         total = self._parts.ledger.of_session(self._run_id)
         return self._share(total.cost, total.input_tokens + total.output_tokens)
 
-    async def read(self, instructions: str, material: Callable[[int], str]) -> str:
-        """`material` gives as much as fits a number of tokens. What the writer needs is never touched."""
-        kept = self._share_of(self._writer, self._writer.most)
-        return (await self._ask(self.reader, instructions, material, kept)).message.text
+    async def plan(self, instructions: str, material: Material) -> str:
+        return await self._prepare(self._planner, instructions, material)
 
-    async def write(self, instructions: str, material: Callable[[int], str]) -> Reply:
+    async def study(self, instructions: str, material: Material) -> str:
+        return await self._prepare(self._reader, instructions, material)
+
+    async def write(self, instructions: str, material: Material) -> Reply:
         return await self._ask(self._scaled(self._writer, 0.99 - self.spent), instructions, material, 0)
 
-    async def _ask(self, role: Role, instructions: str, material: Callable[[int], str], kept: float) -> Reply:
+    async def _prepare(self, role: Role, instructions: str, material: Material) -> str:
+        """What the writer needs is never touched."""
+        kept = self._share_of(self._writer, self._writer.most)
+        return (await self._ask(role, instructions, material, kept)).message.text
+
+    async def _ask(self, role: Role, instructions: str, material: Material, kept: float) -> Reply:
         room = role.most.input_tokens - text_tokens(instructions) - _FRAME_TOKENS
         if room < _LEAST_TOKENS:
             raise SpentError

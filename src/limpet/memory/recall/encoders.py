@@ -36,6 +36,17 @@ class Encoder(Protocol):
     async def aclose(self) -> None: ...
 
 
+async def embed_passages(encoder: Encoder, texts: Sequence[str], *, urgent: bool = False) -> Vectors:
+    """Any number of them."""
+    # A batch takes as long as its longest text, so those of a length go together.
+    distinct = sorted(dict.fromkeys(texts), key=len)
+    vectors: Vectors = []
+    for start in range(0, len(distinct), encoder.batch):
+        vectors += await encoder.passages(distinct[start : start + encoder.batch], urgent=urgent)
+    by_text = dict(zip(distinct, vectors, strict=True))
+    return [by_text[text] for text in texts]
+
+
 class LocalEncoder:
     """Costs nothing to make, and needs no store: the model is loaded once, in the process's worker."""
 

@@ -5,21 +5,24 @@ import logging
 import math
 import time
 from array import array
+from collections.abc import Iterable
 from itertools import islice
 
 from limpet.database import Database
 from limpet.errors import LimpetError
 from limpet.memory.recall.background import QUESTIONS, STATEMENTS
 from limpet.memory.recall.catalogue import LocalModel
-from limpet.memory.recall.encoders import Encoder, LocalEncoder, Vectors
+from limpet.memory.recall.encoders import Encoder, LocalEncoder, Vectors, embed_passages
 from limpet.memory.recall.passages import passages
 from limpet.memory.recall.requests import Embedding, Search
+from limpet.memory.recall.sharing import Embed, probe_of, skill_of
 from limpet.memory.recall.spaces import Packed, Space, Spaces, Unembedded
 from limpet.memory.recall.worker import WORKER
 from limpet.models.lookups import Lookup
 from limpet.paths import Paths
 from limpet.progress import Progress, Report, silent
 from limpet.threads import in_thread
+from limpet.workers.crew import Crew
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +38,10 @@ _RETRY_SECONDS = 300
 class Indexer:
     """When the encoder fails, the owner is told, keywords work alone, and it is tried again later."""
 
-    def __init__(self, database: Database, paths: Paths, encoder: Encoder) -> None:
+    def __init__(self, database: Database, paths: Paths, encoder: Encoder, crew: Crew | None) -> None:
         self._paths = paths
+        self._crew = crew
+        self._probe = b""
         self.encoder = encoder
         self._database = database
         self._spaces = Spaces(database)
@@ -92,37 +97,50 @@ class Indexer:
     async def _embed_all(self, report: Report) -> None:
         space = await self._open_space()
         done, total = 0, self.pending()
-        while waiting := self._spaces.waiting(space, _MEMORIES_A_COMMIT):
-            batch = _first_few(waiting)
-            if len(batch) == total:
-                report = silent  # A turn or two is not worth a progress bar.
-            report(Progress("Indexing", done, max(total, done + len(waiting)), "memories"))
-            await self._embed(space, batch)
-            done += len(batch)
+        running: dict[asyncio.Task[None], list[Unembedded]] = {}
+        try:
+            while batch := self._next_batch(space, running.values()):
+                if len(batch) == total:
+                    report = silent  # A turn or two is not worth a progress bar, or a journey to a worker.
+                report(Progress("Indexing", done, max(total, done + len(batch)), "memories"))
+                room = 0 if len(batch) == total else await self._room()
+                running[asyncio.create_task(self._embed(space, batch, shared=bool(room)))] = batch
+                done += await _finished(running, leaving=max(room - 1, 0))
+            done += await _finished(running, leaving=0)
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
         if done:
             report(Progress("Indexing", done, done, "memories"))
 
-    async def _embed(self, space: Space, memories: list[Unembedded], *, urgent: bool = False) -> None:
+    def _next_batch(self, space: Space, under_way: Iterable[list[Unembedded]]) -> list[Unembedded]:
+        taken = {memory for batch in under_way for memory in batch}
+        waiting = self._spaces.waiting(space, len(taken) + _MEMORIES_A_COMMIT)
+        return _first_few([each for each in waiting if each not in taken][:_MEMORIES_A_COMMIT])
+
+    async def _room(self) -> int:
+        """How many batches the workers can take at once."""
+        is_local = isinstance(self.encoder, LocalEncoder)
+        return await self._crew.room(skill_of(self.encoder.name)) if self._crew and is_local else 0
+
+    async def _embed(
+        self, space: Space, memories: list[Unembedded], *, urgent: bool = False, shared: bool = False
+    ) -> None:
         cut = {memory: passages(memory.text)[:MOST_PASSAGES] for memory in memories}
-        vectors = await self._passages(
-            [passage for pieces in cut.values() for passage in pieces], urgent=urgent
-        )
+        texts = [passage for pieces in cut.values() for passage in pieces]
+        vectors = await self._from_a_worker(texts) if shared else None
+        vectors = vectors or await embed_passages(self.encoder, texts, urgent=urgent)
         packed: list[Packed] = await WORKER.call(
             "pack", self._database.path, self.encoder.name, self._joined(space, vectors), urgent=urgent
         )
         rest = iter(packed)
         self._spaces.store(space, {memory: list(islice(rest, len(pieces))) for memory, pieces in cut.items()})
 
-    async def _passages(self, texts: list[str], *, urgent: bool = False) -> Vectors:
-        # A batch takes as long as its longest text, so those of a length go together.
-        distinct = sorted(dict.fromkeys(texts), key=len)
-        vectors: Vectors = []
-        for start in range(0, len(distinct), self.encoder.batch):
-            vectors += await self.encoder.passages(
-                distinct[start : start + self.encoder.batch], urgent=urgent
-            )
-        by_text = dict(zip(distinct, vectors, strict=True))
-        return [by_text[text] for text in texts]
+    async def _from_a_worker(self, texts: list[str]) -> Vectors | None:
+        assert self._crew
+        self._probe = self._probe or await probe_of(self.encoder)
+        return await self._crew.hand_over(Embed(self.encoder.name, self._probe, texts))
 
     async def _open_space(self) -> Space:
         if space := self._space():
@@ -132,7 +150,7 @@ class Indexer:
         lookup = Lookup(self._paths, self.encoder.name, *QUESTIONS, *STATEMENTS)
         background = lookup.recall(list[bytes], math.inf) if local else None
         if not background:
-            vectors = await self.encoder.queries(QUESTIONS) + await self._passages(STATEMENTS)
+            vectors = await self.encoder.queries(QUESTIONS) + await embed_passages(self.encoder, STATEMENTS)
             background = [vector.tobytes() for vector in vectors]
             if local:
                 lookup.keep(background)
@@ -148,6 +166,16 @@ class Indexer:
                 "Give the new one a name of its own in memory.embed_model."
             )
         return b"".join(vectors)
+
+
+async def _finished(running: dict[asyncio.Task[None], list[Unembedded]], leaving: int) -> int:
+    """Waits until no more than that many batches are under way. Returns how many memories that finished."""
+    count = 0
+    while len(running) > leaving:
+        for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
+            count += len(running.pop(task))
+            task.result()
+    return count
 
 
 def _first_few(waiting: list[Unembedded]) -> list[Unembedded]:
