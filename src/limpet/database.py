@@ -104,7 +104,10 @@ class Database:
         steps = {int(file.name.partition("_")[0]): file for file in MIGRATIONS.glob("*.sql")}
         found = self.value("PRAGMA user_version")
         if found > max(steps):
-            raise StorageError(f"{self.path} was written by a newer Limpet. Upgrade Limpet to open it.")
+            self.close()
+            raise StorageError(
+                f"{self.path} was written by a newer Limpet. Upgrade with `limpet update --no-backup`."
+            )
         if found == max(steps):
             return
         from filelock import FileLock
