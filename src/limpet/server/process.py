@@ -16,6 +16,7 @@ import psutil
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
+from limpet.database import Database
 from limpet.errors import LimpetError
 from limpet.paths import Paths, private_folder
 from limpet.presence import Presence, announce, environment_marks
@@ -41,6 +42,7 @@ def run_service(
     except Timeout:
         raise LimpetError("The service is running already. `limpet stop` ends it.") from None
     try:
+        Database(paths.database).close()  # A newer version's home is refused before a key is written there.
         settings = load_settings(paths).server
         settings = replace(settings, host=host or settings.host, port=settings.port if port is None else port)
         handed_over = os.environ.pop(HANDOVER, "").split()
