@@ -1,4 +1,4 @@
-"""What plugins, skills and page reading cost, at a usual size and at ten times that."""
+"""What plugins, skills, page reading and Word export cost, at a usual size and at ten times that."""
 
 import statistics
 import tempfile
@@ -10,6 +10,7 @@ from limpet.paths import Paths, write_private
 from limpet.tools.plugins import load_plugins
 from limpet.tools.skills import Skills
 from limpet.tools.web.article import article
+from limpet.writing.word import as_word
 
 PLUGIN = (
     'from limpet import tool\n\n@tool\ndef tide_{0}(port: str, days: int = 1):\n    """Next high tide."""\n'
@@ -17,6 +18,9 @@ PLUGIN = (
 SKILL = "---\nname: skill-{0}\ndescription: Write report {0}.\n---\n" + "One more step to follow.\n" * 200
 PARAGRAPH = (
     "<p>On day {0} the limpet grazed and came home, as <a href=/study/{0}>a study</a> had foretold.</p>"
+)
+SECTION = (
+    "Day {0}: see [a study](https://shore.example/{0}).\n\n| Tide | Time |\n|---|---|\n| High | noon |\n\n"
 )
 
 
@@ -42,6 +46,8 @@ def main():
             report(f"{200 * scale} plugin files", partial(load_plugins, paths))
             report(f"{50 * scale} skills", Skills(paths).list)
             report(f"a page of {500 * scale} paragraphs", partial(article, page, "https://shore.example/"))
+            markdown = "".join(map(SECTION.format, range(100 * scale)))
+            report(f"a Word file with {100 * scale} links and tables", partial(as_word, markdown))
 
 
 if __name__ == "__main__":

@@ -4,12 +4,13 @@ import io
 from datetime import UTC, datetime
 
 import docx
-from docx.document import Document
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
-from docx.shared import Pt, RGBColor
+from docx.oxml.table import CT_Tbl
+from docx.shared import Length, Pt, RGBColor
+from docx.table import Table
 from docx.text.paragraph import Paragraph
 from docx.text.run import Run
 
@@ -27,10 +28,11 @@ def as_word(markdown: str) -> bytes:
     about.created = about.modified = datetime.now(UTC)
     # Looking a style up by its name reads every style, so each is looked up once.
     styles = {each.name: each.style_id for each in document.styles}
+    width = document._block_width  # Finding it reads the whole body.
     end = document.add_paragraph()  # Appending searches the whole body; inserting before this does not.
     for block in found:
         if block.kind == "table":
-            _add_table(document, block, end)
+            _add_table(block, styles["Light List Accent 1"], width, end)
         else:
             paragraph = end.insert_paragraph_before()
             paragraph._p.style = styles[_style_of(block)]
@@ -60,10 +62,12 @@ def _lay_out(paragraph: Paragraph, block: Block) -> None:
     _add_spans(paragraph, block.spans)
 
 
-def _add_table(document: Document, block: Block, end: Paragraph) -> None:
-    table = document.add_table(0, len(block.aligns), "Light List Accent 1")
+def _add_table(block: Block, style: str, width: Length, end: Paragraph) -> None:
+    table = Table(CT_Tbl.new_tbl(0, len(block.aligns), width), end)
+    table._tbl.tblStyle_val = style
     for row in block.rows:
-        for cell, spans, side in zip(table.add_row().cells, row, block.aligns, strict=True):
+        cells = table.add_row().cells  # type: ignore[no-untyped-call]
+        for cell, spans, side in zip(cells, row, block.aligns, strict=True):
             cell.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.from_xml(side)
             _add_spans(cell.paragraphs[0], spans)
     end._p.addprevious(table._tbl)
@@ -87,7 +91,9 @@ def _add_spans(paragraph: Paragraph, spans: Spans) -> None:
 
 def _make_link(paragraph: Paragraph, run: Run, address: str) -> None:
     """python-docx reads links, but has no call that writes one."""
-    relation = paragraph.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+    relations = paragraph.part.rels
+    relation = f"link{len(relations)}"  # Left to choose an id, it would read all the others.
+    relations.add_relationship(RELATIONSHIP_TYPE.HYPERLINK, address, relation, is_external=True)
     link = OxmlElement("w:hyperlink", {qn("r:id"): relation})
     link.append(run.element)
     paragraph._p.append(link)
