@@ -65,6 +65,7 @@ class Cluster:
             stderr=subprocess.DEVNULL,
             **self._as,
         )
+        self.pid = self._server.pid
         wait_for(self._answers)
 
     def stop(self):

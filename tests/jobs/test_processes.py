@@ -1,4 +1,4 @@
-"""The real command, service and worker."""
+"""The real command, service and process for jobs."""
 
 import json
 import shutil
@@ -97,10 +97,10 @@ def test_a_task_survives_kill_9_and_an_upgrade_without_repeating_a_step_and_can_
     job, service = due_task("Write the report"), serve()
     wait_for(lambda: len(server.chats) == 2)
     assert schedule.runs.open_of(job.id).text == "Using write_file"
-    [worker] = psutil.Process(service.pid).children()
+    [child] = psutil.Process(service.pid).children()
     service.kill()
     service.wait()
-    wait_for(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    wait_for(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
 
     new_code_ran = upgrade(tmp_path / "new", monkeypatch)
     service = serve()

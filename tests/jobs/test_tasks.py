@@ -6,7 +6,7 @@ from limpet import Assistant
 from limpet.core.messages import OUTSIDE
 from limpet.core.model import ModelError, Price
 from limpet.core.tool import tool
-from limpet.jobs import worker
+from limpet.jobs.running import run_waiting
 from limpet.jobs.tasks import SILENCE, TaskRun
 from limpet.schedule.firing import Firing
 from limpet.schedule.timing import Every, Once
@@ -200,14 +200,14 @@ async def test_the_workflow_waits_out_an_outage(limpet, model, add, database, se
     monkeypatch.setattr("limpet.jobs.workflows.RETRY_SECONDS", (0.01,))
     model.says(*[ModelError("Unreachable.", retryable=True)] * 4, "Back.")
     Firing(database).fire(add(), 0)
-    await worker.work(limpet)
+    await run_waiting(limpet)
     assert [each.split()[-1] for each in sent()] == ["Back."]
 
 
 async def test_a_workflow_is_cancelled_between_tries(limpet, model, add, database, schedule, sent):
     model.default, job = ModelError("Unreachable.", retryable=True), add()
     run = Firing(database).fire(job, 0)
-    working = asyncio.create_task(worker.work(limpet))
+    working = asyncio.create_task(run_waiting(limpet))
     await until(lambda: schedule.runs.get(run.id).text.startswith("Will try again"))
     schedule.cancel(job)
     await asyncio.wait_for(working, 10)

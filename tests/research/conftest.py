@@ -8,7 +8,7 @@ from limpet.home import Home
 from limpet.jobs.errands import ErrandRun
 from limpet.notifications import Outbox
 from limpet.research import crawling
-from limpet.schedule import errands, working
+from limpet.schedule import errands, process
 from limpet.schedule.store import Schedule
 from tests.fakes.scripted import call
 from tests.fakes.site import serve_site
@@ -93,9 +93,9 @@ def outbox(database):
 
 @pytest.fixture
 def work(world, model, schedule, monkeypatch):
-    """Stands in for the worker's process, which a scripted model cannot reach."""
+    """Stands in for the process for jobs, which a scripted model cannot reach."""
 
-    async def run_worker(paths):
+    async def run_jobs_process(paths):
         home = Home(paths)
         try:
             await asyncio.gather(
@@ -106,8 +106,8 @@ def work(world, model, schedule, monkeypatch):
         return True
 
     model.side = lambda request: world.answer(request.system, request.messages[0].model_text)
-    monkeypatch.setattr(working, "run_worker", run_worker)
-    return run_worker
+    monkeypatch.setattr(process, "run_jobs_process", run_jobs_process)
+    return run_jobs_process
 
 
 @pytest.fixture

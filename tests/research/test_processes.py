@@ -1,4 +1,4 @@
-"""The real command and worker, with no service."""
+"""The real command and process for jobs, with no service."""
 
 import asyncio
 import threading

@@ -61,14 +61,14 @@ async def answer(assistant: "Assistant", job_id: str, reply: str | None) -> None
 @with_assistant
 async def work(assistant: "Assistant") -> None:
     """Run the waiting tasks, for as long as standard input stays open. The service starts this."""
-    from limpet.jobs import worker
+    from limpet.jobs.running import run_waiting
 
     def end_with_the_service() -> None:
         os.read(sys.stdin.fileno(), 1)
-        os._exit(0)  # As after any crash, the next worker goes on from here.
+        os._exit(0)  # As after any crash, the next process goes on from here.
 
     threading.Thread(target=end_with_the_service, daemon=True).start()
-    await worker.work(assistant)
+    await run_waiting(assistant)
 
 
 async def _see_through(assistant: "Assistant", started: Run) -> None:
@@ -92,7 +92,7 @@ async def _see_through(assistant: "Assistant", started: Run) -> None:
 
 async def _follow(assistant: "Assistant", runs: Runs, known: Run) -> Run:
     """Shows its progress until it stops running. Without a service, the work is done here."""
-    from limpet.jobs import worker
+    from limpet.jobs.running import run_waiting
 
     working: asyncio.Task[None] | None = None
     while (latest := runs.get(known.id) or known).state == "running":
@@ -103,7 +103,7 @@ async def _follow(assistant: "Assistant", runs: Runs, known: Run) -> Run:
             working.result()  # Raises its failure, if it had one.
             working = None
         if not (working or find_service(assistant.home.paths)):
-            working = asyncio.create_task(worker.work(assistant))
+            working = asyncio.create_task(run_waiting(assistant))
         await asyncio.sleep(FOLLOW_SECONDS)
     if working:
         await working

@@ -16,6 +16,7 @@ from limpet.cli.common import (
     when,
     with_home,
 )
+from limpet.cli.completion import job_ids
 from limpet.cli.job_runs import answer, job_argument, run, work
 from limpet.cli.wording import glimpse
 from limpet.errors import UsageError
@@ -165,7 +166,7 @@ async def next_(home: Home, job_id: str, after: str | None, count: int) -> None:
 
 
 @jobs.command()
-@click.argument("job_id", metavar="[ID]", required=False)
+@click.argument("job_id", metavar="[ID]", required=False, shell_complete=job_ids)
 @click.option("--limit", type=click.IntRange(min=1), default=30, show_default=True)
 @click.option("--json", "as_json", is_flag=True)
 @with_home

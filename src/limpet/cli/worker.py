@@ -17,7 +17,7 @@ from limpet.paths import Paths
 async def worker(name: str | None, model: str | None) -> None:
     """Do heavy steps for a Limpet on another machine, until stopped. Both set `workers.postgres`."""
     from limpet.cli.progress import ProgressBars
-    from limpet.jobs.serving import Worker
+    from limpet.jobs.worker import Worker
 
     name = name or socket.gethostname().partition(".")[0][:50]
     if not re.fullmatch(r"[\w.-]{1,50}", name, re.ASCII):

@@ -1,4 +1,4 @@
-"""Starting deep research and crawls. The work is done in `limpet.research`, by the jobs' worker."""
+"""Starting deep research and crawls. The work is done in `limpet.research`, as a job."""
 
 from typing import Annotated
 

@@ -12,17 +12,17 @@ from limpet.home import Home
 from limpet.jobs.watching import brief, check
 from limpet.notifications import Outbox
 from limpet.schedule.firing import Firing
+from limpet.schedule.process import run_jobs_process
 from limpet.schedule.store import Job, Schedule
 from limpet.schedule.timing import DAY
 from limpet.schedule.watchers import Watcher
 from limpet.schedule.work import Briefing
-from limpet.schedule.working import run_worker
 from limpet.settings import SettingsError
 
 BATCH = 500
 CHECKS_AT_ONCE = 8
-WORKER_RETRY_SECONDS = (1, 5, 30, 300)
-_WORKER = "worker"
+PROCESS_RETRY_SECONDS = (1, 5, 30, 300)
+_PROCESS = "process"
 
 log = logging.getLogger(__name__)
 
@@ -65,8 +65,8 @@ class Scheduler:
                 self._start(job.id, self._check(job, job.work))
             elif isinstance(job.work, Briefing) and job.id not in self._going:
                 self._start(job.id, brief(self._home, job, job.due or time.time()))
-        if _WORKER not in self._going and self._schedule.runs.running():
-            self._start(_WORKER, self._keep_worker())
+        if _PROCESS not in self._going and self._schedule.runs.running():
+            self._start(_PROCESS, self._keep_process())
         if fired:
             self._on_change()
         if abs(time.time() - self._pruned) > DAY:
@@ -88,9 +88,9 @@ class Scheduler:
         async with self._checking:
             await check(self._home, job, watcher)
 
-    async def _keep_worker(self) -> None:
-        for pause in WORKER_RETRY_SECONDS:
-            if await run_worker(self._home.paths):
+    async def _keep_process(self) -> None:
+        for pause in PROCESS_RETRY_SECONDS:
+            if await run_jobs_process(self._home.paths):
                 return
             log.warning("The process that runs tasks failed, and will start again. See `limpet logs`.")
             await asyncio.sleep(pause)

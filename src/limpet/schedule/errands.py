@@ -11,7 +11,7 @@ from limpet.errors import LimpetError
 from limpet.notifications import Outbox
 from limpet.paths import Paths
 from limpet.presence import find_service
-from limpet.schedule import working
+from limpet.schedule import process
 from limpet.schedule.firing import Firing
 from limpet.schedule.runs import Run
 from limpet.schedule.store import Schedule
@@ -44,25 +44,25 @@ class Errands:
 
     async def see_through(self, run: Run, show: Callable[[str], None]) -> Run:
         """Waits for its end, which the caller then tells. With no service, to stop waiting cancels it."""
-        worker = asyncio.create_task(self._stand_in(run))
+        standing_in = asyncio.create_task(self._stand_in(run))
         try:
-            ended = await self._follow(run, show, worker)
+            ended = await self._follow(run, show, standing_in)
             Outbox(self._database).withdraw(news_key(ended))
-            await asyncio.wait([worker], timeout=PARTING_SECONDS)
+            await asyncio.wait([standing_in], timeout=PARTING_SECONDS)
             return ended
         except asyncio.CancelledError:
             if not find_service(self._paths) and (job := self._schedule.get(run.job)):
                 self._schedule.cancel(job)
             raise
         finally:
-            worker.cancel()
-            await asyncio.wait([worker])
+            standing_in.cancel()
+            await asyncio.wait([standing_in])
 
-    async def _follow(self, known: Run, show: Callable[[str], None], worker: asyncio.Task[None]) -> Run:
+    async def _follow(self, known: Run, show: Callable[[str], None], standing_in: asyncio.Task[None]) -> Run:
         while (latest := self._schedule.runs.get(known.id) or known).state == "running":
             if latest.text != known.text:
                 show(latest.text)
-            if worker.done():
+            if standing_in.done():
                 raise LimpetError(
                     f"The process that does the work keeps failing; `limpet logs` may say why. "
                     f"Then `limpet jobs run {known.job}` goes on."
@@ -72,10 +72,10 @@ class Errands:
         return latest
 
     async def _stand_in(self, run: Run) -> None:
-        """Keeps a worker going whenever there is no service to."""
+        """Keeps the process for jobs going whenever there is no service to."""
         crashes = 0
         while crashes < MAX_CRASHES and self._schedule.runs.open_of(run.job):
             if find_service(self._paths):
                 await asyncio.sleep(FOLLOW_SECONDS)
-            elif not await working.run_worker(self._paths):
+            elif not await process.run_jobs_process(self._paths):
                 crashes += 1

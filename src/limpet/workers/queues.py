@@ -1,7 +1,7 @@
 """The workers' queues, one for each. A step is a DBOS workflow, deleted as soon as its result is read."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from sqlalchemy import func, select
 
@@ -61,8 +61,10 @@ class Queues:
 
     def sweep(self) -> None:
         """Steps that a killed process of the owner's never collected."""
-        before = (datetime.now(UTC) - timedelta(seconds=2 * LONGEST_SECONDS)).isoformat()
         with self._postgres.explained():
+            with self.engine.connect() as connection:  # This machine's clock may be wrong.
+                now = connection.execute(select(func.now())).scalar_one()
+            before = (now - timedelta(seconds=2 * LONGEST_SECONDS)).isoformat()
             old = self._client.list_workflows(end_time=before, load_input=False, load_output=False)
         self.delete([each.workflow_id for each in old])
 

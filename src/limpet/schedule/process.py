@@ -10,11 +10,11 @@ from limpet.paths import Paths
 log = logging.getLogger(__name__)
 
 
-async def run_worker(paths: Paths) -> bool:
+async def run_jobs_process(paths: Paths) -> bool:
     """Says whether it ended well. It ends when its input closes, so it cannot outlive a killed parent."""
     home = {} if paths == Paths.discover() else {"LIMPET_HOME": str(paths.data)}
     try:
-        worker = await asyncio.create_subprocess_exec(
+        process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "limpet", "jobs", "work"),
             stdin=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,  # It has the log, and the terminal may be a chat's.
@@ -22,11 +22,11 @@ async def run_worker(paths: Paths) -> bool:
             start_new_session=True,
         )
     except OSError as error:
-        log.info("Cannot start the worker: %s", error)
+        log.info("Cannot start the process for jobs: %s", error)
         return False
     try:
-        return await worker.wait() == 0
+        return await process.wait() == 0
     finally:
-        if worker.stdin:
-            worker.stdin.close()
-        await worker.wait()
+        if process.stdin:
+            process.stdin.close()
+        await process.wait()
