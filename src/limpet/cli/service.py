@@ -20,7 +20,9 @@ PATIENCE_SECONDS = 30
 POLL_SECONDS = 0.05
 
 host_option = click.option("--host", help="The address to listen on. Beyond loopback, set up TLS first.")
-port_option = click.option("--port", type=click.IntRange(0, 65535))
+port_option = click.option(
+    "--port", type=click.IntRange(0, 65535), help="The port to listen on; 0 takes any free one."
+)
 
 
 @click.command()
@@ -77,7 +79,9 @@ def start(host: str | None, port: int | None, voice: bool) -> None:
     # Its file, not its lock: trying the lock now could keep it from the service.
     _wait_until(lambda: child.poll() is not None or (paths.presence.exists() and bool(find_service(paths))))
     if not (service := find_service(paths)):
-        said = errors.read_text(errors="replace").strip().rpartition("\n")[2].removeprefix("limpet: ")
+        said = errors.read_text("utf-8", "replace").strip().rpartition("\n")[2].removeprefix("limpet: ")
+        if not said:  # On a full disk it could not even say so; then neither can this.
+            errors.write_text("\n")
         raise LimpetError(said or "The service did not start. `limpet logs` may say why.")
     say(f"Running at {service.url}. `limpet serve` opens the app.")
 
@@ -101,7 +105,7 @@ def stop_service(paths: Paths, service: Presence) -> None:
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def status(as_json: bool) -> None:
     """Say whether the service is running. The exit status is 1 if it is not."""
     from limpet.cli.channels import channel_states, state_line
@@ -129,7 +133,7 @@ def status(as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--lines", "-n", type=click.IntRange(min=1), default=50, show_default=True)
+@click.option("--lines", "-n", type=click.IntRange(min=1), default=50, show_default=True, help="How many.")
 @click.option("--follow", "-f", is_flag=True, help="Keep printing until Ctrl-C.")
 def logs(lines: int, follow: bool) -> None:
     """Show the end of the log."""

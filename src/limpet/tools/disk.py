@@ -8,6 +8,7 @@ import errno
 import os
 import shutil
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,7 +18,8 @@ from limpet.documents import require_regular
 
 _NO_LINK = getattr(os, "O_NOFOLLOW", 0)
 _BINARY = getattr(os, "O_BINARY", 0)
-_PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | getattr(os, "O_DIRECTORY", 0) | _NO_LINK
+_FOLDER = getattr(os, "O_DIRECTORY", 0)
+_PASS_THROUGH = getattr(os, "O_PATH", os.O_RDONLY) | _FOLDER | _NO_LINK
 _READ = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | _NO_LINK | _BINARY
 _NAMES_LISTED = 10
 _HAS_FOLDER_HANDLES = os.open in os.supports_dir_fd
@@ -62,7 +64,7 @@ def entries(path: Path) -> list[tuple[Path, os.stat_result]]:
     """What a folder holds, in order of name."""
     found = []
     with _inside(path) as (folder, name):
-        handle = name if folder is None else os.open(name, _READ | os.O_DIRECTORY, dir_fd=folder)
+        handle = name if folder is None else os.open(name, _READ | _FOLDER, dir_fd=folder)
     try:
         for entry in sorted(os.scandir(handle), key=lambda entry: entry.name.casefold()):
             with suppress(FileNotFoundError):
@@ -80,7 +82,7 @@ def write_file(path: Path, content: BinaryIO, mode: int | None) -> None:
         with os.fdopen(os.open(draft, flags, 0o666 if mode is None else 0o600, dir_fd=folder), "wb") as file:
             shutil.copyfileobj(content, file)
             file.flush()
-            if mode is not None and folder is not None:
+            if sys.platform != "win32" and mode is not None:
                 if old := status(path):
                     with suppress(PermissionError):
                         os.fchown(file.fileno(), old.st_uid, old.st_gid)
@@ -107,8 +109,8 @@ def make_folder(path: Path) -> None:
 
 def set_folder_mode(path: Path, mode: int) -> None:
     with _inside(path) as (folder, name):
-        if folder is not None:
-            handle = os.open(name, _READ | os.O_DIRECTORY, dir_fd=folder)
+        if sys.platform != "win32":
+            handle = os.open(name, _READ | _FOLDER, dir_fd=folder)
             try:
                 os.fchmod(handle, stat.S_IMODE(mode))
             finally:
