@@ -202,3 +202,9 @@ async def test_the_token_is_struck_from_what_is_stored(service, telegram, model,
     await ask(telegram, f"My token is {token}")
     assert token not in model.last
     assert everything_stored(paths).count(token.encode()) == 1  # The settings file.
+
+
+async def test_files_beyond_the_limit_are_named_and_not_dropped_unseen(service, telegram, model, monkeypatch):
+    monkeypatch.setattr("limpet.channels.reading.MAX_ATTACHMENTS", 0)
+    await ask(telegram, "Read this", file=("tides.txt", b"High at noon"))
+    assert "not read: tides.txt" in model.last

@@ -1,8 +1,10 @@
 """A full disk, a failing provider and a clock that is set, as someone in a chat app meets them."""
 
 import asyncio
+import errno
 import time
 from contextlib import ExitStack
+from unittest.mock import patch
 
 import pytest
 from msgspec.structs import replace
@@ -75,6 +77,13 @@ async def test_a_turn_that_the_disk_cut_off_is_finished_once_there_is_room(servi
         await until(lambda: telegram.sent)
     await until(lambda: len(telegram.sent) == 2)
     assert telegram.texts == [WAIT, "Here."]
+
+
+async def test_a_file_that_found_no_room_is_fetched_again(service, telegram, model, paths):
+    with patch("limpet.tools.disk.write_file", side_effect=OSError(errno.ENOSPC, "No space left")):
+        assert (await ask(telegram, "Keep this", file=("a.bin", bytes(64)))).text == WAIT
+    await until(lambda: "Noted." in telegram.texts)
+    assert [each.read_bytes() for each in paths.workspace.glob("received-*")] == [bytes(64)]
 
 
 async def test_a_reply_that_cannot_be_ticked_off_is_not_sent_again(service, telegram, monkeypatch):

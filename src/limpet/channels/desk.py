@@ -16,7 +16,7 @@ from limpet.channels.reading import read_message
 from limpet.core.origin import GROUP_SCOPES, Origin
 from limpet.core.wording import dollars
 from limpet.database import StorageError
-from limpet.errors import one_line
+from limpet.errors import DISK_FULL, one_line
 from limpet.notifications import Outbox
 from limpet.paths import private_folder
 from limpet.schedule.runs import Runs
@@ -103,9 +103,11 @@ class Desk:
             await self._act_on(message)
         except (StorageError, SettingsError):
             raise  # The message stays, for when that is mended.
-        except Exception as error:  # noqa: BLE001 - one message must not hold up all that follow it
+        except Exception as error:  # One message must not hold up all that follow it.
+            if (cause := one_line(error)) == DISK_FULL:
+                raise
             with self._arrivals.taking(message):
-                self._answerer.report(one_line(error))
+                self._answerer.report(cause)
 
     async def _act_on(self, message: Incoming) -> None:
         answerer, text = self._answerer, message.text.strip()

@@ -33,6 +33,8 @@ async def read_message(home: Home, link: Link, origin: Origin, incoming: Incomin
             attached += await _parts(home, origin, file, data)
         except PlatformError as error:
             attached.append(_unread(file.name, f"It did not arrive. {home.scrub(str(error))}"))
+    for file in incoming.files[MAX_ATTACHMENTS:]:
+        attached.append(_unread(file.name, f"One message takes {MAX_ATTACHMENTS} files. Send it again."))
     spoken = [part.text for part in attached if isinstance(part, Text)]
     attached = [part for part in attached if not isinstance(part, Text)]
     text = "\n".join((*spoken, incoming.text)).strip()

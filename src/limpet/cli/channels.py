@@ -23,7 +23,7 @@ from limpet.paths import Paths
 from limpet.presence import find_service
 from limpet.settings import SettingsError
 
-json_option = click.option("--json", "as_json", is_flag=True)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group(invoke_without_command=True)

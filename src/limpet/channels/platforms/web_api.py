@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ import msgspec
 from limpet.addresses import is_plainly_private
 from limpet.channels.downloads import fetch_file
 from limpet.channels.platform import PlatformError, RefusedError, reaching
-from limpet.network import PATIENCE_SECONDS, proxy_for, read_body, session
+from limpet.network import PATIENCE_SECONDS, Answer, proxy_for, read_body, session
 
 T = TypeVar("T")
 
@@ -22,12 +22,6 @@ SILENT = logging.Logger("silent", logging.CRITICAL + 1)
 """For the libraries, which log tickets and whole messages."""
 UPLOAD_PATIENCE = aiohttp.ClientTimeout(total=300)
 _TOKEN_MARGIN_SECONDS = 300
-
-
-class Answer(msgspec.Struct, frozen=True):
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
 
 
 class WebApi:
@@ -56,7 +50,9 @@ class WebApi:
             async with self.session.request(method, url, allow_redirects=False, **options) as response:
                 if response.status >= 500:
                     raise PlatformError(f"{self._title} is in trouble (status {response.status}).")
-                return Answer(response.status, response.headers, await read_body(response))
+                return Answer(
+                    response.status, response.headers, await read_body(response), response.url, None
+                )
 
     @asynccontextmanager
     async def socket(self, url: str, **options: Any) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:

@@ -44,14 +44,21 @@ BLANK = Line()
 
 def read_lines(markdown: str) -> list[Line]:
     tokens = _parser().parse(markdown)
+    # Markdown drops link definitions, a row's surplus cells and what is nested too deep. A reply must not.
+    if _letters("".join(token.content + token.info for token in tokens)) < _letters(markdown):
+        tokens = _parser("reference", "table", "list", "blockquote").parse(markdown)
     for token in tokens:  # Emphasis can nest without limit, so it is kept flat and out of the tree.
         token.meta["inline"], token.children = token.children or [], None
     return _blocks(SyntaxTreeNode(tokens).children)
 
 
 @cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("js-default")
+def _parser(*without: str) -> MarkdownIt:
+    return MarkdownIt("js-default").disable(without)
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalnum, text))
 
 
 def _blocks(nodes: Sequence[SyntaxTreeNode], gap: Sequence[Line] = (BLANK,)) -> list[Line]:
