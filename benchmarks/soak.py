@@ -39,6 +39,12 @@ RETURN_SECONDS = 0.05
 """How long a platform's answer to a send is on its way. A kill in that time hides that the send worked."""
 FLAT_MEGABYTES, FLAT_DESCRIPTORS = 10, 8
 IDLE_SECONDS = 10
+CALM_SECONDS = 20
+SETTLE_SECONDS = 700
+"""A task's last wait after a provider's failure is ten minutes."""
+_OWED = """SELECT 1 FROM conversations WHERE relayed IS NOT NULL
+    UNION ALL SELECT 1 FROM runs WHERE state = 'running'
+    UNION ALL SELECT 1 FROM notifications WHERE delivered IS NULL AND chat IS NOT NULL"""
 TABLES = {
     # The caps are checked, but so much traffic would reach the usual ones.
     "provider": {"cost_per_1k_input_tokens": 1e-6, "cost_per_1k_output_tokens": 1e-6},
@@ -153,6 +159,7 @@ class Soak:
 
     async def _settle(self):
         """All goes well from here on, and the service has to catch up without a restart."""
+        deadline = time.monotonic() + SETTLE_SECONDS
         self.provider.failure_rate = 0
         self.clock.set(self.clock.furthest + DAY)
         for number in range(SESSIONS):  # A chat that was cut off is repaired by its next turn.
@@ -165,11 +172,10 @@ class Soak:
             self.crab_cycles = database.value("SELECT cycles FROM crabs")
             self.crab_goes_on = self.crab_cycles > cycles
             await asyncio.to_thread(self.limpet.run, "crab", "pause", "Pebble")
-        for _ in range(700):  # A task's last wait after a provider's failure is ten minutes.
-            if not any(checks.ignored(each, self.provider) for each in self.apps):
-                break
-            await asyncio.sleep(1)
-        await asyncio.sleep(5)  # For anything that would come twice.
+            calm = 0
+            while calm < CALM_SECONDS and time.monotonic() < deadline:
+                calm = 0 if database.value(_OWED) else calm + 1
+                await asyncio.sleep(1)
 
     def report(self, warnings):
         print(f"{self.options.kills} kills, {self.disk.spells} full disks, {self.clock.jumps} clock jumps")
@@ -208,6 +214,8 @@ async def soak(folder, disk, server, options):
             is_flat = await run.run(errors)
     if options.keep:
         shutil.copytree(run.limpet.home, options.keep)
+        sent = (f"{fake.name} {each.to} {each.text!r}\n" for fake in fakes for each in fake.sent)
+        (options.keep / "sent.txt").write_text("".join(sent))
     lines = (folder / "stderr").read_text().splitlines()
     return run.report([line for line in lines if not line.startswith("Limpet is at")]) and is_flat
 

@@ -14,11 +14,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import limpet
+from limpet.core.recovery import CUT_OFF, NO_REPLY
 from limpet.prompts import prompt
 from tests.fakes.model_server import Call, Say
 from tests.fakes.model_server.faults import FAULTS
 
-DISK_MB = 400
+DISK_MB = 120
 HOUR, DAY = 3600, 86400
 _MOUNTED = "SOAK_DISK"
 # Python sleeps until a monotonic time, which libfaketime 0.9.10 turns into an invalid one.
@@ -54,9 +55,11 @@ def _asked(messages):
         text = message.get("content") or ""
         if message["role"] == "user":
             marks += re.findall(r"^Please answer (\w+)$", text, re.MULTILINE)  # Not those in memories.
-            goes_back |= prompt("answer_earlier") in text
-        elif text.startswith("reply") or (text.startswith("[") and not goes_back):
-            break
+            goes_back |= prompt("answer_earlier") in text or prompt("carry_on") in text
+        elif message["role"] == "assistant" and text:
+            is_whole = CUT_OFF.text not in text and text != NO_REPLY.text
+            if is_whole or not goes_back:
+                break
     return list(dict.fromkeys(marks))
 
 
@@ -75,8 +78,8 @@ class Disk:
         self._filler, self._database = folder / "filler", database
         self.spells = 0
 
-    def fill(self):
-        with self._filler.open("ab", buffering=0) as file, suppress(OSError):
+    def _fill(self):
+        with suppress(OSError), self._filler.open("ab", buffering=0) as file:
             while True:
                 file.write(bytes(1 << 20))
 
@@ -92,7 +95,7 @@ class Disk:
                     with closing(sqlite3.connect(self._database, timeout=1)) as connection:
                         connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
                 for _ in range(dice.randrange(10, 80)):  # Room that Limpet frees is taken too.
-                    self.fill()
+                    await asyncio.to_thread(self._fill)
                     await asyncio.sleep(0.1)
                 self.free()
         finally:
