@@ -3,28 +3,39 @@
 import io
 import os
 import stat
+import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from limpet.errors import LimpetError
 
 if TYPE_CHECKING:
-    from docx.document import Document
-    from docx.table import Table, _Cell
+    from pypdf import PageObject
 
 MAX_FILE_BYTES = 100_000_000
-MAX_WORD_XML_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 100_000_000
+MAX_WORD_TAGS = 3_000_000
 MAX_PDF_PAGES = 5000
+MAX_PDF_SECONDS = 120
 
 _IMAGE_STARTS = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpeg", b"GIF87a": "gif", b"GIF89a": "gif"}
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"  # Also the wrapper of a .docx that has a password.
 _ZIP_START = b"PK\x03\x04"
 _UTF16_STARTS = (b"\xff\xfe", b"\xfe\xff")
+_WORD_PARTS = ("word/document", "word/footnotes", "word/endnotes")
+_WORD_MARKS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+# Layout, what tracked changes took out, and a second copy of each text box for old programs.
+_WORD_UNSEEN = ("{*}pPr", "{*}del", "{*}moveFrom", "{*}Fallback")
+_WORD_COLUMNS = 63
 
 
 class DocumentError(LimpetError):
     pass
+
+
+class _TooMuchError(Exception):
+    """A small file can unpack to any size."""
 
 
 def read_document(path: Path) -> str:
@@ -79,12 +90,15 @@ def document_text(data: bytes, path: Path) -> str:
         raise DocumentError(
             f"{path} has a password or is in an old Office format. Save it as .docx with no password."
         )
-    if data.startswith(b"%PDF-") or suffix == ".pdf":
-        text = _pdf_text(data, path)
-    elif suffix == ".docx" or is_document(data):
-        text = _word_text(data, path)
-    else:
-        text = plain_text(data, path).removeprefix("\ufeff")
+    try:
+        if data.startswith(b"%PDF-") or suffix == ".pdf":
+            text = _pdf_text(data, path)
+        elif suffix == ".docx" or is_document(data):
+            text = _word_text(data, path)
+        else:
+            text = plain_text(data, path).removeprefix("\ufeff")
+    except _TooMuchError:
+        raise DocumentError(f"{path} is too large once unpacked. Split it into parts.") from None
     return text.replace("\r\n", "\n")
 
 
@@ -107,7 +121,9 @@ def _pdf_text(data: bytes, path: Path) -> str:
     try:
         pages = pypdf.PdfReader(io.BytesIO(data)).pages
         too_long = len(pages) > MAX_PDF_PAGES
-        text = "" if too_long else "\n\n".join(page.extract_text().strip() for page in pages).strip()
+        text = "" if too_long else "\n\n".join(_pdf_pages(list(pages))).strip()
+    except (_TooMuchError, pypdf.errors.LimitReachedError):
+        raise _TooMuchError from None
     except (pypdf.errors.FileNotDecryptedError, pypdf.errors.DependencyError):
         raise DocumentError(f"{path} is encrypted. Save a copy with no password.") from None
     except Exception as error:  # A damaged file can raise anything from inside the parser.
@@ -120,30 +136,87 @@ def _pdf_text(data: bytes, path: Path) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _word_text(data: bytes, path: Path) -> str:
-    import zipfile
+def _pdf_pages(pages: "list[PageObject]") -> Iterator[str]:
+    """Pages can share one stream, so it is counted for each. The clock catches what they draw from it."""
+    unpacked, deadline = 0, time.thread_time() + MAX_PDF_SECONDS
 
-    import docx
+    def check_clock(*_: object) -> None:
+        if time.thread_time() > deadline:
+            raise _TooMuchError
+
+    for page in pages:
+        if (contents := page.get_contents()) is not None:
+            unpacked += len(contents.get_data())
+        if unpacked > MAX_UNPACKED_BYTES:
+            raise _TooMuchError
+    return (page.extract_text(visitor_operand_before=check_clock).strip() for page in pages)
+
+
+def _word_text(data: bytes, path: Path) -> str:
+    """From the XML itself: python-docx leaves out tracked insertions, form fields and text boxes."""
+    from lxml import etree
 
     try:
-        parts = zipfile.ZipFile(io.BytesIO(data)).infolist()
-        markup = sum(part.file_size for part in parts if part.filename.endswith(".xml"))
-        if markup <= MAX_WORD_XML_BYTES and sum(part.file_size for part in parts) <= 3 * MAX_FILE_BYTES:
-            return "\n\n".join(_word_blocks(docx.Document(io.BytesIO(data))))
+        parts = [etree.fromstring(xml, etree.XMLParser(resolve_entities=False)) for xml in _word_parts(data)]
+    except _TooMuchError:
+        raise
     except Exception as error:  # As for PDF.
         raise DocumentError(f"{path} is damaged or is not a Word file. Save it again as .docx.") from error
-    raise DocumentError(f"{path} is too large once unpacked. Split it into parts.")
+    for part in parts:
+        etree.strip_elements(part, *_WORD_UNSEEN)
+    return "\n\n".join(block for part in parts for block in _word_blocks(part))
 
 
-def _word_blocks(container: "Document | _Cell") -> Iterator[str]:
-    from docx.table import Table
+def _word_parts(data: bytes) -> list[bytes]:
+    """The body, then the notes. The sizes that a zip file states may be false."""
+    import zipfile
 
-    for block in container.iter_inner_content():
-        text = _word_table(block) if isinstance(block, Table) else block.text
+    archive, parts, room = zipfile.ZipFile(io.BytesIO(data)), [], MAX_UNPACKED_BYTES
+    found = [each for start in _WORD_PARTS for each in archive.infolist() if each.filename.startswith(start)]
+    if not found or any(each.compress_type > zipfile.ZIP_DEFLATED for each in found):
+        raise zipfile.BadZipFile
+    for each in found:
+        with archive.open(each) as file:
+            parts.append(file.read(room + 1))
+        if (room := room - len(parts[-1])) < 0:
+            raise _TooMuchError
+    if sum(xml.count(b"<") for xml in parts) > MAX_WORD_TAGS:
+        raise _TooMuchError
+    return parts
+
+
+def _word_blocks(container: Any) -> Iterator[str]:
+    for block in _outermost(container, "p", "tbl"):
+        if _name(block) == "tbl":
+            text = "\n".join(
+                f"|{''.join(map(_word_cell, _outermost(row, 'tc')))}" for row in _outermost(block, "tr")
+            )
+        else:
+            text = "".join(map(_word_piece, _outermost(block, "t", "txbxContent", *_WORD_MARKS)))
         if text.strip():
             yield text
 
 
-def _word_table(table: "Table") -> str:
-    rows = ([" ".join(" ".join(_word_blocks(cell)).split()) for cell in row.cells] for row in table.rows)
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
+def _word_cell(cell: Any) -> str:
+    """One that spans columns is followed by empty ones, so that the rest stay under their headings."""
+    spans = (value for span in cell.iterfind("{*}tcPr/{*}gridSpan") for value in span.values())
+    columns = next((min(int(span[:3]), _WORD_COLUMNS) for span in spans if span.isdecimal()), 1)
+    return f" {' '.join(' '.join(_word_blocks(cell)).split())}{' |' * columns}"
+
+
+def _word_piece(piece: Any) -> str:
+    if _name(piece) == "txbxContent":
+        return "".join(f"{block}\n" for block in _word_blocks(piece))
+    return _WORD_MARKS.get(_name(piece)) or piece.text or ""
+
+
+def _outermost(element: Any, *names: str) -> Iterator[Any]:
+    for child in element.iterchildren("*"):
+        if _name(child) in names:
+            yield child
+        else:
+            yield from _outermost(child, *names)
+
+
+def _name(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]

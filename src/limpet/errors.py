@@ -38,6 +38,8 @@ def one_line(error: BaseException) -> str:
     if isinstance(error, LimpetError):
         return str(error)
     logging.getLogger("limpet").info("Unforeseen failure", exc_info=error)
+    if isinstance(error, MemoryError):
+        return "Limpet ran out of memory. Close other programs, or give it less at a time."
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return DISK_FULL
     if "disk is full" in str(error):  # SQLite's words or ours, as DBOS passes them on.

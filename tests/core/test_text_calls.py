@@ -19,6 +19,7 @@ RUN = [
         "<tool_call>\n<function=read_file>\n<parameter=path>\na.txt\n</parameter>\n</function>\n</tool_call>",
         "",
     ),
+    ("<function=read_file>\n<parameter=path>\na.txt\n</function>", ""),
     ('<function=read_file>{"path": "a.txt"}</function>', ""),
     (
         '<function_calls><invoke name="read_file"><parameter name="path">a.txt</parameter></invoke>'

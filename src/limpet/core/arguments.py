@@ -1,35 +1,76 @@
 """Reads the arguments of a tool call, as models really write them."""
 
+import json
 import re
-from contextlib import suppress
 from typing import Any
 
 import msgspec
 
-# The repair takes more than linear time, and holds up the event loop while it runs.
-_LONGEST_REPAIR = 200_000
 _DEEPEST = 100
-_TOKEN = re.compile(r"""  "(?:[^"\\]|\\.)*+"  |  '(?:[^'\\]|\\.)*+'  |  ["'{}\[\]]  """, re.S | re.X)
+_SLIP = re.compile(
+    r"""
+      (?P<text> "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' )
+    | (?P<cut> ["'] )
+    | (?P<key> \w++ (?=\s*+:) )
+    | (?P<word> \w++ )
+    | (?P<spare> //[^\n]*+ | ,(?=(?:\s|//[^\n]*+)*+[}\]]) )
+    """,
+    re.DOTALL | re.VERBOSE,
+)
+_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
+_ESCAPE_OR_QUOTE = re.compile(r"""\\(?:u[0-9a-fA-F]{4}|.)|["']""", re.DOTALL)
+_CONTROLS = {rf"\{letter}" for letter in "bfnrt"}
 
 
 def parse_arguments(text: str) -> dict[str, Any] | None:
     """The object that `text` spells, or None.
 
-    Slips such as a trailing comma are mended. Text that was cut short is not: half a command or
-    half a file must never run.
+    Slips such as a trailing comma are mended, where that needs no guess and changes no value. Text that was
+    cut short is not: half a command or half a file must never run.
     """
-    text = text.strip()
-    if not text:
-        return {}
     try:
-        value = msgspec.json.decode(text)
+        value = _decoded(text.strip() or "{}")
         if isinstance(value, str):  # Some servers encode the object twice.
-            value = msgspec.json.decode(value)
+            value = _decoded(value)
     except (ValueError, RecursionError):
-        return _repair(text)
+        return None
     if value is None:
         return {}
     return value if isinstance(value, dict) and not _is_too_deep(value) else None
+
+
+def _decoded(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except ValueError:
+        if not (text.startswith("{") and text.endswith("}")):
+            raise
+        return msgspec.json.decode(_SLIP.sub(_mended, text))
+
+
+def _mended(slip: re.Match[str]) -> str:
+    match slip.lastgroup:
+        case "text":
+            return _as_json(slip[0])
+        case "cut":
+            raise ValueError("A quotation is never closed.")
+        case "key":
+            return f'"{slip[0]}"'
+        case "word":
+            return _PYTHON_WORDS.get(slip[0], slip[0])
+    return ""
+
+
+def _as_json(quoted: str) -> str:
+    r"""It may have single quotes, real line breaks, or a backslash that stands for itself, as in \d."""
+    inside = quoted[1:-1]
+    marks = set(_ESCAPE_OR_QUOTE.findall(inside))
+    literal = {mark for mark in marks if len(mark) == 2 and mark[1] not in "\"'\\/"} - _CONTROLS
+    if literal and marks & _CONTROLS:
+        raise ValueError(r"In C:\new\dir, the \n may or may not be a line break.")
+    spellings = {'"': r"\"", r"\'": "'"} | {mark: f"\\{mark}" for mark in literal}
+    inside = _ESCAPE_OR_QUOTE.sub(lambda mark: spellings.get(mark[0], mark[0]), inside)
+    return json.dumps(json.loads(f'"{inside}"', strict=False))
 
 
 def _is_too_deep(value: object) -> bool:
@@ -39,33 +80,3 @@ def _is_too_deep(value: object) -> bool:
         holders = [each for each in level if isinstance(each, dict | list)]
         level = [item for each in holders for item in (each.values() if isinstance(each, dict) else each)]
     return bool(level)
-
-
-def _repair(text: str) -> dict[str, Any] | None:
-    if len(text) > _LONGEST_REPAIR or not _is_one_whole_object(text):
-        return None
-    import json_repair
-
-    with suppress(ValueError):
-        value = json_repair.loads(text)
-        if isinstance(value, dict) and value:
-            msgspec.json.encode(value)  # Raises on half a surrogate pair, which could not be stored.
-            return value
-    return None
-
-
-def _is_one_whole_object(text: str) -> bool:
-    if not text.startswith("{"):
-        return False
-    expected: list[str] = []
-    for match in _TOKEN.finditer(text):
-        token = match.group()
-        if token in ('"', "'") or len(expected) > _DEEPEST:
-            return False
-        if token in ("{", "["):
-            expected.append("}" if token == "{" else "]")
-        elif token in ("}", "]") and expected.pop() != token:
-            return False
-        if not expected:
-            return match.end() == len(text)
-    return False

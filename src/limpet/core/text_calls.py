@@ -22,7 +22,8 @@ _CLOSERS = {
     "<|python_tag|>": None,
 }
 _LONGEST_OPENER = max(map(len, _CLOSERS))
-_OPENER_OR_CODE = re.compile("|".join(["`+", "\n", *map(re.escape, _CLOSERS)]))
+_LONGEST_FENCE = 64
+_OPENER_OR_CODE = re.compile("|".join([f"`{{1,{_LONGEST_FENCE}}}", "\n", *map(re.escape, _CLOSERS)]))
 
 _FENCES = ("", "```", "```json", "```tool_call", "```tool_code")
 _FIRST_KEYS = ("name", "tool", "function", "type", "tool_calls", "id", "arguments", "parameters")
@@ -34,11 +35,14 @@ _CALL_KEYS = {*_FIRST_KEYS, *_ARGUMENT_KEYS}
 
 _FENCED = re.compile(r"```\w*+(.*)```", re.DOTALL)
 _XML_CALL = re.compile(r'<(?:function=|invoke name=")([\w.-]+)"?>(.*?)(</function>|</invoke>|\Z)', re.DOTALL)
-_XML_PARAMETER = re.compile(r'<parameter(?:=| name=")([\w.-]+)"?[^>]*>\n?(.*?)\n?</parameter>', re.DOTALL)
+_XML_PARAMETER = re.compile(
+    r'<parameter(?:=| name=")([\w.-]++)[^<>]*+>\n?(.*?)\n?(?:</parameter>|\Z)', re.DOTALL
+)
 _KEYED_CALL = re.compile(r"([\w.-]+)\s*((?:<arg_key>.*</arg_value>)?)", re.DOTALL)
 _KEYED_ARGUMENT = re.compile(r"<arg_key>([\w.-]+)</arg_key>\s*<arg_value>(.*?)</arg_value>", re.DOTALL)
 _DEEPSEEK_CALL = re.compile(
-    r"<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?([\w.-]++)[^{<]*+(?:<｜tool▁sep｜>[^{<]*+)?(.*?)<｜tool▁call▁end｜>",
+    r"<｜tool▁call▁begin｜>(?:function<｜tool▁sep｜>)?([\w.-]++)[^{<]*+(?:<｜tool▁sep｜>[^{<]*+)?"
+    r"(.*?)(<｜tool▁call▁end｜>|\Z)",
     re.DOTALL,
 )
 _CUT_CALL = re.compile(r'\s*\{\s*"name"\s*:\s*"([\w.-]+)"\s*,\s*"arguments"[^}]*+\}?\s*\Z')
@@ -118,7 +122,8 @@ class TextCalls:
             tail = self._held[start:]
             if any(opener.startswith(tail) and opener != tail for opener in _CLOSERS):
                 return start
-        return len(self._held.rstrip("`"))
+        backticks = len(self._held) - len(self._held.rstrip("`"))
+        return len(self._held) - backticks % _LONGEST_FENCE
 
 
 def _may_be_bare(text: str) -> bool:
@@ -131,7 +136,7 @@ def _may_be_bare(text: str) -> bool:
 def _marked_calls(block: str, opener: str, closer: str) -> list[ToolCall]:
     body = block.removeprefix(opener).removesuffix(closer).strip()
     calls = list(_xml_calls(block)) or _json_calls(body) or _python_calls(body)
-    calls = calls or [_call(name, given.rstrip("` \t\r\n")) for name, given in _DEEPSEEK_CALL.findall(body)]
+    calls = calls or list(_deepseek_calls(body))
     if not calls and block.endswith(closer) and (keyed := _KEYED_CALL.fullmatch(body)):
         calls = [ToolCall("", keyed[1], dict(_KEYED_ARGUMENT.findall(keyed[2])))]
     if not calls and (named := _NAME_THEN_JSON.fullmatch(body)):
@@ -151,6 +156,11 @@ def _xml_calls(block: str) -> Iterator[ToolCall]:
             yield ToolCall("", name, dict(parameters))
         else:
             yield _call(name, inner.strip())
+
+
+def _deepseek_calls(body: str) -> Iterator[ToolCall]:
+    for name, given, closed in _DEEPSEEK_CALL.findall(body):
+        yield _call(name, given.rstrip("` \t\r\n")) if closed else ToolCall("", name, unparsed=body)
 
 
 def _python_calls(text: str) -> list[ToolCall]:

@@ -1,6 +1,7 @@
 """Layers the defaults, the owner's file, a trusted folder's file and the environment."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,6 +26,8 @@ ENVIRONMENT = {
     "LIMPET_SERVER_KEY": ("server", "api_key"),
     "LIMPET_VOICE": ("voice", "in_service"),
 }
+# tomllib's time and memory grow with the square of a dotted key's parts.
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 _MCP_SPELLINGS = (("mcpServers",), ("tools", "mcpServers"), ("mcp", "servers"))
 
 
@@ -63,13 +66,22 @@ def read_toml(path: Path) -> tuple[Tree, str]:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise SettingsError(f"{path} is over 1 MB, too large for a settings file. Shorten it.")
         text = path.read_text(encoding="utf-8-sig")
+        if _ENDLESS_KEY.search(text):
+            raise RecursionError  # As tomllib does for other ways of nesting.
         return tomllib.loads(text), text
     except FileNotFoundError:
         return {}, ""
     except UnicodeDecodeError:
         raise SettingsError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f'{path}: {error}. Fix that line; text needs quotes, as in name = "x".') from None
+    except RecursionError:
+        raise SettingsError(f"{path} is nested too deeply for a settings file. Flatten it.") from None
+    except ValueError as error:
+        cure = (
+            "Put plain spaces in place of the no-break spaces that came with pasted text"
+            if "\xa0" in text
+            else 'Fix that line; text needs quotes, as in name = "x"'
+        )
+        raise SettingsError(f"{path}: {error}. {cure}.") from None
 
 
 def validate(tree: Tree, *, source: str, text: str = "") -> Settings:

@@ -1,37 +1,11 @@
-import io
 import os
-import zipfile
 
 import docx
-import pypdf
 import pytest
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from limpet import documents
 from limpet.documents import DocumentError, image_type, read_document
-
-
-def pdf(text, password=None):
-    def table(**entries):
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
-
-    writer, content, file = pypdf.PdfWriter(), DecodedStreamObject(), io.BytesIO()
-    page = writer.add_blank_page(200, 200)
-    font = table(Type=NameObject("/Font"), Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    page[NameObject("/Resources")] = table(Font=table(F=font))
-    content.set_data(f"BT /F 12 Tf 10 100 Td ({text}) Tj ET".encode())
-    page.replace_contents(content)
-    if password is not None:
-        writer.encrypt(password, "owner", algorithm="AES-128")
-    writer.write(file)
-    return file.getvalue()
-
-
-def word_bomb():
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("word/document.xml", " " * 20_000)
-    return file.getvalue()
+from tests.fakes.documents import pdf, word
 
 
 @pytest.mark.parametrize(
@@ -67,7 +41,7 @@ _REFUSED = {
     "not a PDF": ("a.pdf", pdf("x")[:200]),
     "not a Word file": ("a.docx", b"PK"),
     "old Office": ("a.doc", b"\xd0\xcf\x11\xe0"),
-    "once unpacked": ("a.docx", word_bomb()),
+    "once unpacked": ("a.docx", word(" " * 20_000)),
     "larger than": ("a.txt", b"x" * 20_000),
 }
 
@@ -75,7 +49,7 @@ _REFUSED = {
 @pytest.mark.parametrize("cause", _REFUSED)
 def test_a_refusal_names_its_cause(tmp_path, monkeypatch, cause):
     monkeypatch.setattr(documents, "MAX_FILE_BYTES", 10_000)
-    monkeypatch.setattr(documents, "MAX_WORD_XML_BYTES", 10_000)
+    monkeypatch.setattr(documents, "MAX_UNPACKED_BYTES", 10_000)
     name, content = _REFUSED[cause]
     (tmp_path / name).write_bytes(content)
     with pytest.raises(DocumentError, match=cause):
@@ -93,3 +67,53 @@ def test_a_word_file_is_known_by_its_content_too(tmp_path):
     document.add_paragraph("Sent with no name.")
     document.save(tmp_path / "file")
     assert read_document(tmp_path / "file") == "Sent with no name."
+
+
+def run(text):
+    return f"<r><t>{text}</t></r>"
+
+
+def cell(text, layout=""):
+    return f"<tc><tcPr>{layout}</tcPr><p>{run(text)}</p></tc>"
+
+
+BOX = f"<txbxContent><p>{run('Urgent')}</p></txbxContent>"
+SPAN = '<gridSpan val="2"/>'
+WORD = {
+    "tracked changes": (
+        word(f"<p>{run('Rent ')}<del><r><delText>900</delText></r></del><ins>{run('950')}</ins></p>"),
+        "Rent 950",
+    ),
+    "moved text": (
+        word(f"<p><moveFrom>{run('a')}</moveFrom>{run('b')}<moveTo>{run('a')}</moveTo></p>"),
+        "ba",
+    ),
+    "a form's field": (
+        word(f"<p>{run('Name: ')}<sdt><sdtContent>{run('Ana')}</sdtContent></sdt></p>"),
+        "Name: Ana",
+    ),
+    "a text box": (word(f"<p><r><Choice>{BOX}</Choice><Fallback>{BOX}</Fallback></r></p>"), "Urgent\n"),
+    "tabs": (
+        word("<p><pPr><tabs><tab/></tabs></pPr><r><t>a</t><tab/><t>b</t><br/><t>c</t></r></p>"),
+        "a\tb\nc",
+    ),
+    "a footnote": (
+        word(f"<p>{run('Free')}</p>", footnotes=f"<p>{run('For a week')}</p>"),
+        "Free\n\nFor a week",
+    ),
+    "merged cells": (word(f"<tbl><tr>{cell('Total', SPAN)}{cell('9')}</tr></tbl>"), "| Total | | 9 |"),
+}
+
+
+@pytest.mark.parametrize("kind", WORD)
+def test_a_word_file_reads_as_word_shows_it(tmp_path, kind):
+    content, text = WORD[kind]
+    (tmp_path / "a.docx").write_bytes(content)
+    assert read_document(tmp_path / "a.docx") == text
+
+
+def test_a_pdf_that_takes_too_long_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(documents, "MAX_PDF_SECONDS", -1)
+    (tmp_path / "a.pdf").write_bytes(pdf("Hello"))
+    with pytest.raises(DocumentError, match="Split it"):
+        read_document(tmp_path / "a.pdf")
