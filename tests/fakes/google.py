@@ -105,7 +105,7 @@ class Gmail:
             case "GET", ["labels"]:
                 return {"labels": [{"id": "INBOX", "name": "INBOX"}]}
             case "GET", ["messages"]:
-                return self._list(request)
+                return self.list(request)
             case "GET", ["messages", mail_id] if mail_id in self.messages:
                 return self._shown(
                     self.messages[mail_id], request.query["format"], request.lists.get("metadataHeaders")
@@ -122,7 +122,7 @@ class Gmail:
                 return self._upload(request, is_draft=path == ["drafts"])
         raise RefusalError(404, "notFound")
 
-    def _list(self, request):
+    def list(self, request):
         hidden = set() if request.query.get("includeSpamTrash") == "true" else {"SPAM", "TRASH"}
         terms = re.findall(r'(-?\w+:)?(?:"([^"]*)"|(\S+))', request.query.get("q", ""))
         found = [

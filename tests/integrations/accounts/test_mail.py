@@ -134,6 +134,15 @@ async def test_a_reply_shows_where_it_really_goes_and_joins_the_thread(mail, own
     assert ("Paid." in thread, "Perhaps." in thread) == (True, False)
 
 
+async def test_a_message_that_goes_while_it_is_listed_hides_no_other(gmail, google, owner, monkeypatch):
+    gmail.deliver(letter())
+    listed = google.gmail.list
+    monkeypatch.setattr(
+        google.gmail, "list", lambda request: {"messages": [{"id": "0"}, *listed(request)["messages"]]}
+    )
+    assert len(await ids(owner)) == 1
+
+
 async def test_what_the_server_refuses_is_reported(imap, owner):
     said = await owner("send_mail", to=[HARBOUR, "x@nowhere.example"], subject="Hi", body="Hi")
     assert said == f"Sent to {HARBOUR}. The server refused x@nowhere.example (No such user)."

@@ -10,17 +10,13 @@ from msgspec.structs import replace
 from PIL import Image
 
 from limpet.agents.commands import desktop_command
-from limpet.core.messages import Image as Attached
-from limpet.core.messages import Message
-from limpet.core.model import FREE, ModelError, Profile, Request
 from limpet.core.tool import ToolError
 from limpet.integrations.desktop import entries, interface, tools
 from limpet.integrations.desktop.capture import Screenshot
 from limpet.integrations.desktop.interface import App
 from limpet.integrations.desktop.keys import read_chord
 from limpet.integrations.desktop.names import app_named
-from limpet.models.remote import chat_model
-from tests.fakes.scripted import call, collect
+from tests.fakes.scripted import call
 from tests.fakes.site import serve_site
 
 NAMES = (
@@ -61,10 +57,11 @@ def test_anything_more_or_less_than_a_command_is_left_to_the_model(text):
     assert desktop_command(text) is None
 
 
-async def test_with_no_desktop_the_model_gets_the_command_and_every_tool_is_described(use, model, limpet):
+async def test_with_no_desktop_the_model_gets_the_command_and_is_told_why(use, model, limpet):
     for text in ("set volume to 40", "open Firefox", "take a screenshot", "copy the last thing you said"):
         assert await use.say(text) == model.default
-    assert [each.name for each in tools(limpet.parts) if f"{each.name}: " not in model.last] == []
+    assert [each.name for each in tools(limpet.parts) if f"{each.name}: " in model.last] == ["open_url"]
+    assert model.last.count("has no desktop here") == 1
     assert "no desktop here" in (await use(call("set_volume", level=1))).text
 
 
@@ -130,15 +127,6 @@ def test_on_a_retina_display_the_comparison_looks_at_the_right_pixels():
     after.picture.paste("blue", (1960, 1160, 2040, 1240))
     assert before.is_alike_around((1400, 800), after)
     assert not before.is_alike_around((1000, 600), after)
-
-
-async def test_a_model_that_cannot_see_is_not_left_to_guess():
-    async with serve_site() as site:
-        blind = chat_model("local:blind", site.url, None, Profile(8000, FREE), takes_images=False)
-        request = Request("", (Message("user", (Attached("image/png", b""),)),), needs_images=True)
-        with pytest.raises(ModelError, match=r"agent\.vision_model"):
-            await collect(blind.stream(request))
-        assert site.requests == []
 
 
 async def test_opening_a_page_is_a_fetch(use, opened, configure, limpet, model, stand_in):

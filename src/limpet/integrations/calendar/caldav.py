@@ -18,7 +18,7 @@ from limpet.integrations.calendar.events import (
     Span,
     calendar_named,
 )
-from limpet.integrations.calendar.ical import Entry
+from limpet.integrations.calendar.ical import Entry, UnreadableError
 
 _ID = re.compile(r"([^#?\s\\]*[^#?\s\\/])(?:#(\d{8}(?:T\d{6}Z?)?))?")
 _ICALENDAR = {"Content-Type": "text/calendar; charset=utf-8"}
@@ -42,7 +42,7 @@ class CalDav:
             for url, text in self._dav.between(calendar, *wider):
                 try:
                     found = Entry.parse(text, self._owner, self._zone).between(*wider)
-                except (ValueError, LookupError, TypeError):  # One bad invitation must not hide the day.
+                except UnreadableError:  # One bad invitation must not hide the day.
                     day = Span(start.date(), start.date() + timedelta(1))
                     found = [Event(title="(an event that cannot be read)", span=day, busy=False)]
                 events += [replace(each, id=self._path(url) + each.id, calendar=name) for each in found]
@@ -101,10 +101,7 @@ class CalDav:
     def _load(self, url: URL) -> tuple[Entry, dict[str, str]]:
         """With the header that refuses a change if somebody else has made one."""
         answer = self._dav.request("GET", url, headers={"Accept-Encoding": "identity"})  # A strong ETag.
-        try:
-            entry = Entry.parse(answer.body.decode(errors="replace"), self._owner, self._zone)
-        except (ValueError, LookupError):
-            raise UsageError("That event cannot be read. Change it in a calendar program.") from None
+        entry = Entry.parse(answer.body.decode(errors="replace"), self._owner, self._zone)
         return entry, {"If-Match": answer.headers["ETag"]} if "ETag" in answer.headers else {}
 
     def _save(self, url: URL, entry: Entry, condition: dict[str, str]) -> None:

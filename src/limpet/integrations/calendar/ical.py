@@ -1,7 +1,8 @@
 """One iCalendar object: an event, or a series with its changed occurrences. Edits keep all else in it."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any, Self
@@ -10,12 +11,19 @@ import icalendar
 import recurring_ical_events
 
 from limpet.errors import UsageError
-from limpet.integrations.calendar.events import Acceptance, Event, Moment, Span, answer_from, instant
-from limpet.integrations.calendar.recurrence import Shift, from_stamp, stamp
+from limpet.integrations.calendar.events import Acceptance, Event, Moment, Rsvp, Span, answer_from, instant
+from limpet.integrations.calendar.recurrence import Shift, from_stamp, stamp, wait_for_first
 
 Component = Any
+MAX_REPEATS = 100_000
+_REPEATS_A_DAY = {"HOURLY": 24, "DAILY": 1, "WEEKLY": 1 / 7, "MONTHLY": 1 / 30, "YEARLY": 1 / 365}
 _FINE = ("BYSECOND", "BYMINUTE")
 _GONE = "That occurrence is no longer there. Look it up again."
+
+
+class UnreadableError(UsageError):
+    def __init__(self) -> None:
+        super().__init__("That event cannot be read. Change it in a calendar program.")
 
 
 class Entry:
@@ -25,10 +33,12 @@ class Entry:
 
     @classmethod
     def parse(cls, text: str, owner: str, zone: tzinfo) -> Self:
-        calendar = icalendar.Calendar.from_ical(text.encode())  # As text, it might be taken for a path.
-        for rule in (rule for each in calendar.events for rule in _all(each, "RRULE")):
-            if rule["FREQ"][0] in ("SECONDLY", "MINUTELY") or any(rule.get(each, [])[1:] for each in _FINE):
-                raise ValueError("It repeats too often to list.")
+        with _reading():
+            calendar = icalendar.Calendar.from_ical(text.encode())  # As text, it might be taken for a path.
+            for event in calendar.events:
+                start = instant(event.start, zone)
+                for rule in _all(event, "RRULE"):
+                    _require_listable(rule, start)
         return cls(calendar, owner, zone)
 
     @classmethod
@@ -77,11 +87,13 @@ class Entry:
 
     def between(self, start: datetime, end: datetime) -> list[Event]:
         """Their ids are only the part that tells one occurrence from another."""
-        found = recurring_ical_events.of(self._calendar).between(start, end)
-        return [self._event(each) for each in found if each.get("STATUS") != "CANCELLED"]
+        with _reading():
+            found = recurring_ical_events.of(self._calendar).between(start, end)
+            return [self._event(each) for each in found if each.get("STATUS") != "CANCELLED"]
 
     def event(self, occurrence: str) -> Event:
-        return self._event(self._occurrence(occurrence))
+        with _reading():
+            return self._event(self._occurrence(occurrence))
 
     def move(self, occurrence: str, span: Span) -> None:
         component = self._singled_out(occurrence)
@@ -131,7 +143,7 @@ class Entry:
         for component in [self._singled_out(occurrence)] if occurrence else self._calendar.events:
             for place in self._own_places(component):
                 is_exception = not occurrence and "RECURRENCE-ID" in component
-                if not (is_exception and answer_from(place.params.get("PARTSTAT", "")) == "declined"):
+                if not (is_exception and _answer(place) == "declined"):
                     place.params["PARTSTAT"] = answer.upper()
                     place.params.pop("RSVP", None)
             self._revise(component)
@@ -174,7 +186,7 @@ class Entry:
             organiser="".join(self._others(_all(component, "ORGANIZER"))),
             repeats=self.repeats,
             busy=component.get("TRANSP") != "TRANSPARENT",
-            answer=answer_from(own[0].params.get("PARTSTAT", "")) if own else "",
+            answer=_answer(own[0]) if own else "",
         )
 
     def _own_places(self, component: Component) -> list[Component]:
@@ -191,12 +203,38 @@ class Entry:
         return tuple(each for each in dict.fromkeys(map(_address, people)) if each != self._owner)
 
 
+@contextmanager
+def _reading() -> Iterator[None]:
+    """The libraries keep a broken value, and fail in their own ways once it is used."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError):
+        raise UnreadableError from None
+
+
+def _require_listable(rule: Component, start: datetime) -> None:
+    """Occurrences are counted from the start, so a stranger's rule could hold the agenda up for minutes."""
+    a_day = _REPEATS_A_DAY.get(rule["FREQ"][0])
+    if (
+        a_day is None
+        or any(rule.get(each, [])[1:] for each in _FINE)
+        or rule.get("INTERVAL", [1])[0] < 1
+        or (datetime.now(UTC) - start).days * a_day > MAX_REPEATS
+        or wait_for_first(rule.to_ical().decode(), start) is None
+    ):
+        raise UnreadableError
+
+
 def _address(person: Component) -> str:
     """Some servers name people by a path of their own, with the address beside it."""
     written = str(person).lower()
     if written.startswith("mailto:"):
         return written.removeprefix("mailto:")
     return str(person.params.get("EMAIL", written)).lower()
+
+
+def _answer(person: Component) -> Rsvp:
+    return answer_from(str(person.params.get("PARTSTAT", "")))
 
 
 def _all(component: Component, name: str) -> list[Component]:

@@ -1,6 +1,7 @@
 """The rules of repeating events (RFC 5545): checking a new one, and moving a whole series."""
 
 import re
+from calendar import monthrange
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import NamedTuple, Self
 
@@ -12,11 +13,13 @@ _PLAIN = {
     **{name: f"FREQ={name}" for name in ("DAILY", "WEEKLY", "MONTHLY", "YEARLY")},
     "WEEKDAYS": "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR",
 }
-_RULE = re.compile(
-    r"FREQ=(DAILY|WEEKLY|MONTHLY|YEARLY)"
-    r"(;((INTERVAL|COUNT)=[1-9]\d{0,3}|(UNTIL|WKST|BYDAY|BYMONTH|BYMONTHDAY|BYSETPOS)=[A-Z\d,+-]+))*"
-)
 _STAMP = re.compile(r"\d{8}(T\d{6}Z?)?")
+_RULE = re.compile(
+    rf"FREQ=(DAILY|WEEKLY|MONTHLY|YEARLY)(;((INTERVAL|COUNT)=[1-9]\d{{0,3}}|UNTIL={_STAMP.pattern}"
+    r"|(WKST|BYDAY|BYMONTH|BYMONTHDAY|BYSETPOS)=[A-Z\d,+-]+))*"
+)
+_LAST_YEARS = range(9971, 9943, -1)
+"""Every kind of year is among them, and at least 28 more follow before dates end."""
 
 
 def stamp(moment: Moment) -> str:
@@ -29,9 +32,21 @@ def from_stamp(text: str) -> Moment:
     return datetime.fromisoformat(text) if "T" in text else date.fromisoformat(text)
 
 
-def read_rule(text: str, span: Span, zone: tzinfo) -> str:
+def wait_for_first(rule: str, start: datetime) -> timedelta | None:
+    """How long after the start the rule first falls, were it endless. None if it never does.
+
+    dateutil searches up to the year 9999 for a day that never comes, so it is asked about a late year.
+    """
     from dateutil.rrule import rrulestr
 
+    year = next(each for each in _LAST_YEARS if monthrange(each, 2) == monthrange(start.year, 2))
+    late = start.replace(year, tzinfo=None)
+    endless = ";".join(part for part in rule.split(";") if not part.startswith(("UNTIL=", "COUNT=")))
+    first = next(iter(rrulestr(endless, dtstart=late)), None)
+    return first - late if first else None
+
+
+def read_rule(text: str, span: Span, zone: tzinfo) -> str:
     rule = text.strip().upper().removeprefix("RRULE:").rstrip(";")
     rule, start = _PLAIN.get(rule, rule), instant(span.start, zone)
     if not rule:
@@ -46,17 +61,19 @@ def read_rule(text: str, span: Span, zone: tzinfo) -> str:
         return stamp(instant(until, zone) + whole)
 
     try:
-        if not _RULE.fullmatch(rule) or ("COUNT" in rule and "UNTIL" in rule):
+        names = re.findall(r"(\w+)=", rule.replace("UNTIL", "COUNT"))  # It may end in only one way.
+        if not _RULE.fullmatch(rule) or len(set(names)) < len(names):
             raise ValueError(rule)
         rule = _STAMP.sub(last, rule)
-        start = start.replace(tzinfo=None) if span.is_all_day else start
-        first = next(iter(rrulestr(rule, dtstart=start)), None)
-    except ValueError:
+        until = _STAMP.search(rule)
+        is_over = until and instant(from_stamp(until[0]), zone) < start
+        wait = wait_for_first(rule, start)
+    except (ValueError, LookupError, OverflowError):
         raise UsageError(
             'Give `repeat` as daily, weekdays, weekly, monthly, yearly or a rule such as "FREQ=WEEKLY;'
             'BYDAY=MO,WE;COUNT=10".'
         ) from None
-    if first != start:
+    if is_over or wait != timedelta(0):
         raise UsageError(f"{start:%A %Y-%m-%d} is not one of the days of that rule. Start on its first day.")
     return rule
 
@@ -82,12 +99,17 @@ class Shift(NamedTuple):
         return (moment.astimezone(self.zone) + self.by).astimezone(moment.tzinfo)
 
     def stamps(self, text: str) -> str:
-        return _STAMP.sub(lambda found: stamp(self.moment(from_stamp(found[0]))), text)
+        def moved(found: re.Match[str]) -> str:
+            is_never = found[0].startswith("9999")  # How some programs say that a series has no end.
+            return found[0] if is_never else stamp(self.moment(from_stamp(found[0])))
+
+        return _STAMP.sub(moved, text)
 
     def rule(self, rule: str) -> str:
         parts = dict(part.split("=", 1) for part in self.stamps(rule).split(";") if part)
         picks = {name for name in parts if name.startswith("BY")}
         by_weeks = parts["FREQ"] in ("DAILY", "WEEKLY") and picks <= {"BYDAY"}
+        by_weeks &= set(parts.get("BYDAY", "MO").split(",")) <= set(WEEKDAYS)
         if picks & {"BYHOUR", "BYMINUTE"} or (self.days and not by_weeks):
             raise UsageError("This series' rule cannot be moved like that. Cancel it and create a new one.")
         if self.days and picks:

@@ -26,6 +26,10 @@ _RATE_LIMITS = ("rateLimitExceeded", "userRateLimitExceeded")
 Json = dict[str, Any]
 
 
+class GoneError(LimpetError):
+    pass
+
+
 class Api:
     def __init__(self, login: oauth.Login) -> None:
         self._login = login
@@ -109,7 +113,7 @@ def _failure(method: str, answer: Answer) -> LimpetError:
         cure = "Try again later." if method == "GET" else UNKNOWN_OUTCOME
         return LimpetError(f"Google is having trouble ({said}). {cure}")
     if answer.status in (404, 410):
-        return LimpetError("Google has nothing with that id. Look it up again.")
+        return GoneError("Google has nothing with that id. Look it up again.")
     if answer.status == 412:
         return LimpetError(CHANGED_MEANWHILE)
     cure = " Run `limpet connect google` again." if answer.status == 401 else ""

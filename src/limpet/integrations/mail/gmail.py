@@ -12,7 +12,7 @@ from itertools import islice
 import msgspec
 
 from limpet.errors import UsageError
-from limpet.integrations.google.api import Api, Json
+from limpet.integrations.google.api import Api, GoneError, Json
 from limpet.integrations.mail.letters import SUMMARY_HEADERS, summary
 from limpet.integrations.mail.mailbox import Query, Summary, Triage
 from limpet.integrations.results import line
@@ -64,7 +64,7 @@ class Gmail:
 
     def summaries(self, ids: Sequence[str]) -> list[Summary]:
         with ThreadPoolExecutor(AT_ONCE) as pool:
-            return list(pool.map(self._summary, ids))
+            return list(filter(None, pool.map(self._summary, ids)))
 
     def content(self, mail_id: str) -> bytes:
         return base64.urlsafe_b64decode(self._message(mail_id, format="raw")["raw"] + "==")
@@ -97,8 +97,11 @@ class Gmail:
     def _message(self, mail_id: str, **query: object) -> Json:
         return self._api.get(f"{_ME}/messages/{_checked(mail_id)}", **query)
 
-    def _summary(self, mail_id: str) -> Summary:
-        found = self._message(mail_id, format="metadata", metadataHeaders=SUMMARY_HEADERS)
+    def _summary(self, mail_id: str) -> Summary | None:
+        try:
+            found = self._message(mail_id, format="metadata", metadataHeaders=SUMMARY_HEADERS)
+        except GoneError:  # Since it was listed. A draft gets a new id each time that it is saved.
+            return None
         headers = (
             f"{each['name']}: {line(each['value'], 2000)}\n" for each in found["payload"].get("headers", ())
         )

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from email import message_from_bytes, policy
-from email.headerregistry import HeaderRegistry
+from email.headerregistry import BaseHeader, HeaderRegistry
 from email.message import EmailMessage, MIMEPart
 from email.utils import getaddresses
 from typing import NamedTuple
@@ -19,6 +20,18 @@ MAX_HTML_CHARACTERS = 2_000_000
 _BLOCKS = ("p", "div", "br", "li", "tr", "blockquote", "h1", "h2", "h3", "h4", "h5", "h6")
 # The standard parsers of addresses and dates raise on some of what is really sent.
 _AS_TEXT = HeaderRegistry(use_default_map=False)
+_STANDARD = HeaderRegistry()
+
+
+def _lenient(name: str, value: str) -> BaseHeader:
+    """A header whose parameters cannot be read keeps what stands before them, such as its type."""
+    for readable in (value[:MAX_HEADER_CHARACTERS], value[:MAX_HEADER_CHARACTERS].partition(";")[0]):
+        with suppress(LookupError, ValueError, RecursionError):
+            return _STANDARD(name, readable)
+    return _STANDARD(name, "")
+
+
+_POLICY = policy.default.clone(header_factory=_lenient, refold_source="none")
 
 
 class Attachment(NamedTuple):
@@ -27,21 +40,21 @@ class Attachment(NamedTuple):
 
     @property
     def data(self) -> bytes:
-        if self.part.is_multipart():  # An attached message.
-            return b"".join(each.as_bytes() for each in self.part.iter_parts())
-        payload = self.part.get_payload(decode=True)
-        return payload if isinstance(payload, bytes) else b""
+        return _data(self.part)
 
 
 class Letter:
     def __init__(self, content: bytes) -> None:
         try:
-            self._message: EmailMessage = message_from_bytes(content, policy=policy.default)
+            self._message: EmailMessage = message_from_bytes(content, policy=_POLICY)
         except RecursionError:
             raise LimpetError("That message is nested too deeply to read.") from None
 
     def header(self, name: str, limit: int = 1000) -> str:
-        return line(str(_AS_TEXT(name, self._raw(name))), limit)
+        text = self._raw(name)
+        with suppress(UnicodeError):
+            text = str(_AS_TEXT(name, text))
+        return line(text, limit)
 
     def addresses(self, name: str) -> tuple[str, ...]:
         found = (plain_address(address) for _, address in getaddresses([self._raw(name)]))
@@ -53,15 +66,18 @@ class Letter:
         return list(dict.fromkeys(re.findall(r"<[!-;=?-~]{1,900}>", written)))
 
     def text(self) -> str:
-        for kind in ("plain", "html"):
-            if (part := self._message.get_body((kind,))) is not None and (words := part_text(part).strip()):
-                return words
-        return ""
+        return next(filter(None, (part_text(part).strip() for part in self._bodies())), "")
 
     def attachments(self) -> list[Attachment]:
-        bodies = [self._message.get_body((kind,)) for kind in ("plain", "html")]
+        bodies = self._bodies()
         parts = (part for part in _leaves(self._message) if not any(part is body for body in bodies))
         return [Attachment(line(part.get_filename() or part.get_content_type()), part) for part in parts]
+
+    def _bodies(self) -> list[MIMEPart]:
+        """The plain one, then the HTML. `get_body` raises on a multipart that has no parts."""
+        inline = [part for part in _leaves(self._message) if not part.is_attachment()]
+        firsts = {part.get_content_type(): part for part in reversed(inline)}
+        return [firsts[kind] for kind in ("text/plain", "text/html") if kind in firsts]
 
     def _raw(self, name: str) -> str:
         values = (value for key, value in self._message.raw_items() if key.lower() == name.lower())
@@ -89,10 +105,10 @@ def summary(
 
 
 def part_text(part: MIMEPart) -> str:
-    data = Attachment("", part).data
+    data = _data(part)
     try:
         text = data.decode(part.get_content_charset("utf-8").replace("gb2312", "gb18030"), "replace")
-    except LookupError:
+    except (LookupError, ValueError):
         text = data.decode(errors="replace")
     return _html_text(text) if part.get_content_subtype() == "html" else text.replace("\r\n", "\n")
 
@@ -103,6 +119,13 @@ def without_quotation(text: str) -> str:
     while lines and (lines[-1].startswith(">") or not lines[-1].strip()):
         lines.pop()
     return "\n".join(lines)
+
+
+def _data(part: MIMEPart) -> bytes:
+    if part.is_multipart():  # An attached message.
+        return b"".join(each.as_bytes() for each in part.iter_parts())
+    payload = part.get_payload(decode=True)
+    return payload if isinstance(payload, bytes) else b""
 
 
 def _leaves(message: MIMEPart) -> Iterator[MIMEPart]:

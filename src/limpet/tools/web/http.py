@@ -11,7 +11,6 @@ from limpet.addresses import PrivateAddressError, with_scheme
 from limpet.core.tool import ToolError
 
 SECONDS = 30
-MAX_BYTES = network.MAX_BYTES
 
 
 def web_url(text: str) -> URL:
