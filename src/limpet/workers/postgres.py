@@ -30,6 +30,7 @@ class Postgres:
                 self.address,
                 password=self._keys.get(PASSWORD),
                 application_name="limpet",
+                options="-c synchronous_commit=off",  # All that is kept there can be made again.
                 connect_timeout=CONNECT_SECONDS,
                 keepalives_idle=SILENT_SECONDS // 3,
                 keepalives_interval=SILENT_SECONDS // 3,
