@@ -147,3 +147,10 @@ def test_any_text_has_few_steps_and_no_empty_one(words):
     steps = steps_of(" ".join(words))
     assert len(steps) <= MAX_STEPS
     assert all(step.strip() for step in steps)
+
+
+@pytest.mark.parametrize("mark", "?.!")
+async def test_a_closing_mark_changes_no_route(matcher, mark):
+    for text in (*REQUESTS, *CHAT):
+        bare = text.rstrip("?.!")
+        assert await matcher.match(bare + mark) == await matcher.match(bare), text

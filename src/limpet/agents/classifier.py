@@ -1,20 +1,22 @@
 """Scores a request against example requests, by kernel ridge regression on words and, if given, vectors.
 
 Unlike the nearest few examples, the regression learns which words tell two neighbouring intents apart.
-A request that is like no example scores near zero for every label. Only fitting needs numpy.
+A request that is like no example scores near zero for every label. Only fitting and vectors need numpy,
+so they are for the recall worker to run.
 """
 
 import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from operator import mul, sub
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from limpet.memory.recall.terms import terms
 
+_MARKS = "?.!"
+_MARKED_EXAMPLES = 64
 _SHARPNESS = 1.25
 """How quickly an example's say falls off with the square of its distance from the request."""
 
@@ -35,21 +37,26 @@ _BY_WORDS = _Tuning(words=1, ridge=0.5, lead=0.24)
 _BY_MEANING = _Tuning(words=0.3, ridge=0.1, lead=0.11)
 
 
-class _Meaning(Struct, frozen=True):
-    centre: list[float]
-    """An encoder makes all requests look alike, so what they share is taken away."""
-    examples: list[bytes]
-    """Unit vectors of 32-bit floats."""
-    weights: list[list[float]]
-    """For each label, each example's say."""
+class Meaning(Struct, frozen=True):
+    """Its arrays are 32-bit floats."""
 
-    def scores(self, vector: Sequence[float]) -> list[float]:
-        apart = list(map(sub, vector, self.centre))
-        length = math.hypot(*apart) or 1
-        unit = tuple(value / length for value in apart)
-        distances = (math.dist(unit, memoryview(each).cast("f").tolist()) for each in self.examples)
-        likeness = [math.exp(-_SHARPNESS * distance**2) for distance in distances]
-        return [sum(map(mul, likeness, weights)) for weights in self.weights]
+    centres: dict[str, bytes]
+    """An encoder makes all requests look alike, the more so if they close with the same mark, or with none.
+    What they share is taken away."""
+    examples: bytes
+    """Unit vectors."""
+    weights: bytes
+    """For each example, its say for each label."""
+
+    def scores(self, text: str, vector: bytes) -> list[float]:
+        import numpy as np
+
+        centre = self.centres.get(text[-1:], self.centres[""])
+        apart = np.frombuffer(vector, np.float32) - np.frombuffer(centre, np.float32)
+        examples = np.frombuffer(self.examples, np.float32).reshape(-1, len(apart))
+        likeness = np.exp(-_SHARPNESS * (2 - 2 * examples @ apart / (np.linalg.norm(apart) or 1)))
+        by_label = likeness @ np.frombuffer(self.weights, np.float32).reshape(len(examples), -1)
+        return list(map(float, by_label))
 
 
 class Classifier(Struct, frozen=True):
@@ -59,22 +66,28 @@ class Classifier(Struct, frozen=True):
     size: int
     words: dict[str, tuple[int, bytes]]
     """For each word, how many examples have it, and its weight for each label as 32-bit floats."""
-    meaning: _Meaning | None
+    meaning: Meaning | None
 
-    def scores(self, text: str, vector: Sequence[float] = ()) -> dict[str, float]:
+    def scores(self, text: str, by_meaning: Sequence[float] = ()) -> dict[str, float]:
         """About one for a label's own examples, and zero for those of another."""
         found = _features(text)
         counts = Counter({word: self.words[word][0] for word in found if word in self.words})
         shares = _shares(found, counts, self.size)
-        scores = self.meaning.scores(vector) if self.meaning else [0.0] * len(self.labels)
+        scores = list(by_meaning) or [0.0] * len(self.labels)
         for word in counts:
             for place, weight in enumerate(memoryview(self.words[word][1]).cast("f")):
                 scores[place] += shares[word] * weight
         return dict(zip(self.labels, scores, strict=True))
 
 
+def texts_to_embed(examples: Sequence[Example]) -> list[str]:
+    """Some are repeated with each closing mark, to learn what that does to a vector."""
+    texts = [each.text for each in examples]
+    return texts + [text + mark for mark in _MARKS for text in texts[_sample(examples)]]
+
+
 def fit(examples: Sequence[Example], vectors: bytes = b"") -> Classifier:
-    """`vectors` are the examples', as 32-bit floats."""
+    """`vectors` are those of `texts_to_embed`, as 32-bit floats."""
     import numpy as np
 
     labels = list(dict.fromkeys(each.label for each in examples))
@@ -89,8 +102,13 @@ def fit(examples: Sequence[Example], vectors: bytes = b"") -> Classifier:
     tuning = _BY_MEANING if vectors else _BY_WORDS
     kernel = tuning.words * (words @ words.T) + tuning.ridge * np.eye(len(examples))
     if vectors:
-        points = np.frombuffer(vectors, np.float32).reshape(len(examples), -1)
+        embedded = np.frombuffer(vectors, np.float32).reshape(len(texts_to_embed(examples)), -1)
+        points, marked = np.split(embedded, [len(examples)])
         centre = points.mean(0)
+        centres = {"": centre.tobytes()} | {
+            mark: (centre + (moved - points[_sample(examples)]).mean(0)).tobytes()
+            for mark, moved in zip(_MARKS, np.split(marked, len(_MARKS)), strict=True)
+        }
         points = (points - centre) / np.linalg.norm(points - centre, axis=1, keepdims=True)
         kernel += np.exp(-_SHARPNESS * (2 - 2 * points @ points.T))
     weights = np.linalg.solve(kernel, [[each.label == label for label in labels] for each in examples])
@@ -101,13 +119,17 @@ def fit(examples: Sequence[Example], vectors: bytes = b"") -> Classifier:
         tuning.lead,
         len(examples),
         {word: (counts[word], by_word[column].tobytes()) for word, column in columns.items()},
-        _Meaning(centre.tolist(), [row.tobytes() for row in points], weights.T.tolist()) if vectors else None,
+        Meaning(centres, points.tobytes(), weights.astype(np.float32).tobytes()) if vectors else None,
     )
 
 
 def gist(text: str) -> str:
     """People close a request with a mark or without, and it means the same."""
-    return text.strip().rstrip("?.!")
+    return text.strip().rstrip(_MARKS)
+
+
+def _sample(examples: Sequence[Example]) -> slice:
+    return slice(0, None, len(examples) // _MARKED_EXAMPLES + 1)
 
 
 def _features(text: str) -> set[str]:

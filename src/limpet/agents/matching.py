@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from limpet.agents.classifier import Classifier, gist
+from limpet.agents.classifier import Classifier
 from limpet.agents.training import NOBODY
 from limpet.memory.recall.encoders import Encoder
+from limpet.memory.recall.worker import WORKER
 
 MAX_STEPS = 5
 _READ_CHARACTERS = 2000
@@ -36,13 +37,20 @@ class Matcher:
         return [name for name in dict.fromkeys(names) if name != NOBODY]
 
     async def _decide(self, step: str, before: Sequence[str]) -> str:
-        vectors = await self.encoder.queries([gist(step)]) if self.encoder else []
-        scores = self.classifier.scores(step, *vectors)
+        scores = self.classifier.scores(step, await self._by_meaning(step))
         if before and _is_follow_up(step) and (last := await self._decide(before[-1], before[:-1])) != NOBODY:
             scores[last] += _CONTEXT_BONUS
         best = max(scores, key=scores.__getitem__)
         rival = max([0, *(score for name, score in scores.items() if name != best)])
         return best if scores[best] - rival > self.classifier.lead else NOBODY
+
+    async def _by_meaning(self, step: str) -> list[float]:
+        if not (self.encoder and (meaning := self.classifier.meaning)):
+            return []
+        # As it was written: recall has just embedded that, and the worker still has the vector.
+        (vector,) = await self.encoder.queries([step])
+        scores: list[float] = await WORKER.call("run", meaning.scores, step, vector.tobytes(), urgent=True)
+        return scores
 
 
 def _is_follow_up(step: str) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from limpet.agents import classifier
-from limpet.agents.classifier import Classifier, Example, fit, gist
+from limpet.agents.classifier import Classifier, Example, fit, gist, texts_to_embed
 from limpet.memory.recall import terms
 from limpet.memory.recall.encoders import Encoder
 from limpet.memory.recall.worker import WORKER
@@ -52,9 +52,9 @@ class Trainer:
         return made
 
     async def _vectors(self, encoder: Encoder) -> bytes:
-        batches = []
-        for start in range(0, len(self._examples), _BATCH):
-            texts = [each.text for each in self._examples[start : start + _BATCH]]
+        batches, every_text = [], texts_to_embed(self._examples)
+        for start in range(0, len(every_text), _BATCH):
+            texts = every_text[start : start + _BATCH]
             file = self._file(encoder.name, texts)
             try:
                 batches.append(file.read_bytes())
