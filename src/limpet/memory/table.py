@@ -72,9 +72,10 @@ class MemoryTable:
 
     def most_important(self, scope: str, limit: int) -> Memories:
         """The notes and facts that may be pinned: current ones, in which no outsider had a hand."""
-        condition, values = _condition(Filter(kinds=("note", "fact"), scopes=(scope,), current_only=True))
+        # Spelled as in the index `memories_to_pin`, or SQLite would not use that.
+        condition = "kind IN ('note', 'fact') AND superseded_at IS NULL AND NOT outside"
         order = "importance DESC, time DESC, number DESC"
-        return self._select(f"{condition} AND NOT outside ORDER BY {order} LIMIT ?", *values, limit)
+        return self._select(f"scope = ? AND {condition} ORDER BY {order} LIMIT ?", scope, limit)
 
     def _select(self, clauses: str, *values: Any) -> Memories:
         return [

@@ -79,6 +79,8 @@ class Sweep:
         """For when the owner's own words elsewhere are to stay."""
         owners = "SELECT text FROM memories WHERE scope = ? AND speaker != ? AND kind != 'summary'"
         for (text,) in self._database.execute(owners, (self._scope, ASSISTANT_SPEAKER)):
+            if not trace.unusual:
+                break
             trace.commonplace(text)
         self._redact_holders(trace, str)
 

@@ -32,12 +32,20 @@ def is_blank(text: str) -> bool:
     return not content(text.replace(FORGOTTEN, ""))
 
 
+def _companions(piece: str, sentence: str) -> tuple[str, ...]:
+    """A small number is in nearly every chat, but a repetition has one of the sentence's other words too."""
+    others = {anchor(word) for word in words(sentence) if content(word)} - {piece}
+    return tuple(others) if others and piece.isdigit() and sentence.isascii() else (piece,)
+
+
 class Trace:
     """What the owner wrote is struck only where it says the same again. What a model wrote with the memory in
     front of it is struck on weaker signs, since a reply may be no more than "It's 4821"."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._claims: dict[str, list[Claim]] = {}
+        self._sieve: set[tuple[str, tuple[str, ...]]] = set()
+        """For each claim, a piece that a repetition holds, and others of which it holds one."""
         self._verbatim: set[str] = set()
         self._marks: set[str] = set()
         self._codes: set[str] = set()
@@ -51,7 +59,9 @@ class Trace:
     def may_touch(self, text: str) -> bool:
         """A quick test that lets through all that `repeats` would strike."""
         lowered = text.lower()
-        return any(piece in lowered for piece in self._claims)
+        return any(
+            piece in lowered and any(other in lowered for other in others) for piece, others in self._sieve
+        )
 
     def commonplace(self, text: str) -> None:
         """Take note of words that the owner uses apart from this memory."""
@@ -73,7 +83,8 @@ class Trace:
 
     def echoes(self, text: str) -> str:
         """For what a model or a tool wrote in a chat that held the memory."""
-        return struck(self.mentions(text), self._is_echo)
+        text = self.mentions(text)
+        return struck(text, self._is_echo) if self._marks or self.unusual or self._near(text) else text
 
     def _take(self, sentence: str, *, brief: bool) -> None:
         claim, said = Claim.of(sentence), words(sentence)
@@ -85,7 +96,8 @@ class Trace:
         if is_question(sentence) or not (claim.terms and (len(claim.terms) > 1 or codes or brief)):
             return
         if len(claim.terms) > 1 or codes or len(max(said, key=len)) > _LONG_WORD:
-            self._claims.setdefault(anchor(sentence), []).append(claim)
+            self._claims.setdefault(piece := anchor(sentence), []).append(claim)
+            self._sieve.add((piece, _companions(piece, sentence)))
             self._verbatim.add(sentence.lower().rstrip(".!。"))
         if brief:
             self._marks.update(
