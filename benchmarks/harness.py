@@ -18,6 +18,8 @@ REPLY = (
     "That bed will do well with beans along the back and lettuce in front. Dig in some compost first, "
     "and water in the morning so the leaves stay dry."
 )
+WORK = Paths.discover().cache / "benchmarks"
+"""Where peers and stores are kept for the next run, unless another folder is named."""
 _INSIDE = "BENCHMARK_IN_NAMESPACE"
 
 

@@ -100,10 +100,8 @@ def at_rest(processes):
 def main():
     options = arguments(__doc__)
     with tempfile.TemporaryDirectory() as scratch, ModelServer(default=REPLY) as server:
-        limpet, nanobot = (
-            Limpet(Path(scratch) / "limpet", server),
-            Nanobot(options, Path(scratch) / "nanobot", server),
-        )
+        limpet = Limpet(Path(scratch) / "limpet", server)
+        nanobot = options.nanobot and Nanobot(options, Path(scratch) / "nanobot", server)
         limpet.fill(10_000)
         # The quiet spell is shortened, and the token cap that an unpriced model has is lifted.
         save_settings(
@@ -113,13 +111,13 @@ def main():
         try:
             while not limpet.paths.presence.exists():
                 time.sleep(0.1)
-            actions = {
-                "Limpet through the service": lambda: limpet.say("hello"),
-                "nanobot": lambda: nanobot.say("hello"),
-            }
+            actions = {"Limpet through the service": lambda: limpet.say("hello")}
+            if nanobot:
+                actions["nanobot"] = lambda: nanobot.say("hello")
             show("One message", medians(options.runs, actions), "s", 3)
             asyncio.run(over_a_socket(find_service(limpet.paths), server))
-            processes["nanobot"] = nanobot.start("gateway")
+            if nanobot:
+                processes["nanobot"] = nanobot.start("gateway")
             time.sleep(3 * IDLE_SECONDS)
             at_rest(processes)
         finally:

@@ -22,8 +22,8 @@ def main():
 
         full, dice = Limpet(Path(scratch) / "full", server), random.Random(2)
         full.fill(10_000)
-        actions = {each.name: partial(each.say, "hello") for each in everyone}
-        actions["Limpet with 10,000 memories"] = lambda: full.say(f"Is it true that {sentence(dice)}")
+        actions = {"Limpet with 10,000 memories": lambda: full.say(f"Is it true that {sentence(dice)}")}
+        actions |= {each.name: partial(each.say, "hello") for each in everyone}
         show("One message", medians(options.runs, actions), "s", 3)
 
 
