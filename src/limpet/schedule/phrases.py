@@ -135,7 +135,7 @@ def without_clock(words: str) -> tuple[str, time | None]:
 
 
 def _once(words: str, zone: str, now: float) -> Once | None:
-    if re.fullmatch(r"\d{4}-\d\d-\d\d[t ]\d\d:\d\d\S*", words):
+    if re.fullmatch(r"[12]\d{3}-\d\d-\d\d[t ]\d\d:\d\d\S*", words):
         moment = datetime.fromisoformat(words.upper())
         return Once(zone, moment.replace(tzinfo=moment.tzinfo or zone_named(zone)).timestamp())
     rest, clock = without_clock(words)
@@ -181,7 +181,7 @@ def days_meant(words: str, today: date) -> list[date]:
         offsets = ((weekday - today.weekday()) % 7, (weekday - today.weekday()) % 7 + 7)
     if offsets:
         return [today + timedelta(each) for each in offsets]
-    if re.fullmatch(r"\d{4}-\d\d-\d\d", words):
+    if re.fullmatch(r"[12]\d{3}-\d\d-\d\d", words):
         return [date.fromisoformat(words)]
     first, _, rest = words.partition(" ")
     if (weekday := _place(first, WEEKDAYS)) is None:

@@ -110,7 +110,7 @@ class GoogleCalendar:
         )
 
     def _load(self, event_id: str) -> tuple[str, Json]:
-        if not (parts := re.fullmatch(r"(?:([^/]+@[^/]+)/)?(\w+)", event_id)):
+        if not (parts := re.fullmatch(r"(?:([^/@]+@[^/@]+)/)?(\w+)", event_id)):
             raise UsageError(NOT_AN_ID)
         calendar = parts[1] or MAIN
         found = self._api.get(_path(calendar, parts[2]))
