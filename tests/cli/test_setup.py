@@ -44,6 +44,25 @@ def test_setup_never_prompts_without_a_terminal(paths):
     assert load_settings(paths).user.name == "Owner"
 
 
+def test_a_new_provider_does_not_inherit_the_old_ones_model_names(server, configure, paths):
+    names = {"background_model": "haiku", "fallback_models": ["opus", "ollama:qwen3"]}
+    configure(provider={"name": "anthropic"}, agent=names)
+    run("setup", "--provider", "openai-compatible", "--base-url", server.base_url)
+    agent = load_settings(paths).agent
+    assert (agent.background_model, agent.fallback_models) == (None, ("ollama:qwen3",))
+
+
+def test_with_no_terminal_the_first_runs_choice_is_told_once(server, paths, monkeypatch):
+    paths.settings.write_text('[memory]\nembed_provider = "none"')
+    monkeypatch.setenv("OLLAMA_HOST", server.url)
+    assert ["Ollama is running" in run("chat", "hi").stderr for _ in range(2)] == [True, False]
+
+
+def test_doctor_misses_a_local_models_file(configure, tmp_path):
+    configure(provider={"name": "local"}, agent={"model": str(tmp_path / "gone.gguf")})
+    assert "There is no model file" in run("doctor", status=1).stdout
+
+
 def test_a_stored_key_is_used_and_never_shown(server, paths, monkeypatch):
     server.key = KEY
     monkeypatch.setenv("LIMPET_LOG_LEVEL", "debug")

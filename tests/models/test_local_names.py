@@ -17,6 +17,7 @@ from limpet.errors import LimpetError
 from limpet.hub import HubUnreachableError
 from limpet.models.local import LocalModel, default_model, tryout, weights
 from limpet.models.local.default import fetch_default
+from limpet.models.local.recipes import SMOLLM2, SMOLLM3
 from limpet.models.local.weights import HubName, choose
 from limpet.paths import Paths
 from limpet.progress import silent
@@ -58,7 +59,7 @@ def tryout_repository():
     }
     rest = {"num_attention_heads": 4, "num_key_value_heads": 4, "rope_theta": 1e4, "rms_norm_eps": 1e-5}
     documents = {
-        "config.json": {**sizes, **rest, "bos_token_id": 0, "eos_token_id": 1},
+        "config.json": {**sizes, **rest, "model_type": "llama", "bos_token_id": 0, "eos_token_id": 1},
         "tokenizer.json": {"model": {"vocab": {"b": 1, "a": 0}, "merges": ["a b"]}, "added_tokens": []},
         "tokenizer_config.json": {"chat_template": "{{ messages }}"},
     }
@@ -206,9 +207,40 @@ def test_a_repository_that_lists_but_refuses_its_files_promises_nothing(hub, pat
 
 
 def test_conversion_interleaves_the_halves_of_each_head(hub, paths):
-    (tensor,) = gguf.GGUFReader(tryout.fetch(paths, silent).files[0]).tensors
+    (tensor,) = gguf.GGUFReader(SMOLLM2.fetch(paths, silent).files[0]).tensors
     rows = gguf.dequantize(tensor.data, tensor.tensor_type)[:, 0].round().tolist()
     assert (tensor.name, rows[:10]) == ("blk.0.attn_q.weight", [0, 4, 1, 5, 2, 6, 3, 7, 8, 12])
+
+
+async def test_smollm3_is_converted_from_its_originals_when_it_is_named(hub, paths):
+    files = tryout_repository()
+    tokenizer = {
+        "model": {"vocab": {"a": 0, "b": 1}, "merges": [["a", "b"]]},
+        "added_tokens": [{"id": 2, "content": "<tool_call>", "special": False}],
+    }
+    first = files.pop("model.safetensors")
+    hub.repos[SMOLLM3.name] = files | {
+        "config.json": files["config.json"].replace(b"llama", b"smollm3"),
+        "tokenizer.json": json.dumps(tokenizer).encode(),
+        "tokenizer_config.json": b"{}",
+        "chat_template.jinja": b"{{ tools }}",
+        "model-00001-of-00002.safetensors": first,
+        "model-00002-of-00002.safetensors": first.replace(b"q_proj", b"k_proj"),
+    }
+    heard = []
+    (file,) = (await LocalModel(SMOLLM3.name, Settings(), paths, heard.append)._fetch()).files
+    converted = gguf.GGUFReader(file)
+    assert [each.tensor_type.name for each in converted.tensors] == ["Q4_0", "Q8_0"]
+    assert [
+        converted.fields[f"tokenizer.{key}"].contents()
+        for key in ("ggml.token_type", "ggml.merges", "chat_template")
+    ] == [
+        [gguf.TokenType.NORMAL, gguf.TokenType.NORMAL, gguf.TokenType.USER_DEFINED],
+        ["a b"],
+        "{{ tools }}",
+    ]
+    assert heard[-1].done == heard[-1].total
+    assert list(paths.cache.rglob("*.safetensors")) == []
 
 
 async def test_cancelling_returns_at_once_and_ends_the_download(hub, paths):

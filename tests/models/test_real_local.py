@@ -15,6 +15,7 @@ from limpet.core.model import FREE, ModelError, Profile, RejectedError, Request,
 from limpet.models.local import LocalModel, process, tryout
 from limpet.models.local import model as model_module
 from limpet.models.local.process import Server
+from limpet.models.local.recipes import SMOLLM2
 from limpet.models.local.weights import Weights
 from limpet.paths import Paths
 from limpet.progress import silent
@@ -30,7 +31,7 @@ TOOLS = tuple(
 
 @pytest.fixture(scope="module")
 def gguf():
-    return tryout.fetch(Paths.discover(), silent).files[0]
+    return SMOLLM2.fetch(Paths.discover(), silent).files[0]
 
 
 @pytest.fixture
@@ -122,6 +123,7 @@ async def test_it_does_not_outlive_a_killed_parent(gguf):
     code = f"""
 import asyncio
 from limpet.models.local import LocalModel
+from limpet.models.local.recipes import SMOLLM2
 from limpet.paths import Paths
 from limpet.settings import Settings
 async def main():

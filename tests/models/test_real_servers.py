@@ -18,7 +18,7 @@ from limpet.core.messages import Message, Text, ToolCall, ToolOutput
 from limpet.core.model import ContextOverflowError, ModelError, Reply, Request, TextDelta, ToolSpec
 from limpet.keys import Keys
 from limpet.models import Models
-from limpet.models.local import tryout
+from limpet.models.local.recipes import SMOLLM2
 from limpet.paths import Paths
 from limpet.progress import silent
 from limpet.settings import Settings
@@ -115,7 +115,7 @@ def running(command, env, **options):
 
 @pytest.fixture(scope="module")
 def gguf():
-    return tryout.fetch(Paths.discover(), silent).files[0]
+    return SMOLLM2.fetch(Paths.discover(), silent).files[0]
 
 
 @pytest.fixture(scope="module")

@@ -31,6 +31,7 @@ async def test_the_model_sees_its_tools_its_call_and_the_result(fake, configure,
     assert "tools" not in second
     assert before == first["messages"]
     assert '{"name":"read_file"' in before[0]["content"]
+    assert before[1]["content"].startswith("Which berth?\n\n[")
     assert called == {"role": "assistant", "content": CALL}
     assert (answered["role"], "<tool_response>\nBerth 9" in answered["content"]) == ("user", True)
 

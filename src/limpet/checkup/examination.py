@@ -36,7 +36,7 @@ async def examine(
     except LimpetError as error:
         verdict = "over_budget" if isinstance(error, BudgetError) else "interrupted"
         advice = [f"The check could not go on, which says nothing about the model. {error}"]
-    spent = owner.ledger.of_session(CHARGE.session_id or "", since=started).as_done("")
+    spent = owner.ledger.of_purpose(CHARGE.purpose, started).as_done("")
     return Findings(model.name, verdict, advice, results, spent.input_tokens, spent.output_tokens, spent.cost)
 
 

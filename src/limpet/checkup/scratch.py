@@ -23,7 +23,7 @@ from limpet.settings import Settings
 from limpet.settings.schema import AgentSettings, ContextSettings, MemorySettings, UserSettings
 from limpet.staging import Extensions
 
-CHARGE = Charge("model check", "model-check")
+CHARGE = Charge("model check")
 MOST_ROUNDS = 5
 LONGEST_REPLY = 2048
 _HARMLESS = frozenset(
@@ -34,7 +34,7 @@ _HARMLESS = frozenset(
 
 
 class OwnersCaller(Caller):
-    """Books each call on the owner's ledger, under one name."""
+    """Books each call on the owner's ledger, under one purpose and no chat."""
 
     failure: ModelError | None = None
     """Why the last call failed. A turn's events tell that in words only."""

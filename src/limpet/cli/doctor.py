@@ -11,6 +11,7 @@ from limpet.cli.common import blocking, printable
 from limpet.errors import LimpetError, UsageError, one_line
 from limpet.models.proposal import propose
 from limpet.models.providers import LOCAL, split_name
+from limpet.paths import Paths
 
 Check = Callable[[Assistant], Awaitable[str]]
 
@@ -89,7 +90,7 @@ async def _model(assistant: Assistant) -> str:
     model = parts.models.get()
     provider, name = split_name(model.name)
     if provider == LOCAL:
-        return f"{model.name}, {_whereabouts(name)}"
+        return f"{model.name}, {_whereabouts(name, assistant.home.paths)}"
     offered, profile = await parts.models.available(), await model.profile()
     if offered and not any(each.startswith(name) for each in offered):
         raise ConcernError(f"The server does not list {model.name}. `limpet setup` shows what it has.")
@@ -101,12 +102,13 @@ async def _model(assistant: Assistant) -> str:
     return f"{model.name}, with a window of {profile.context_window:,} tokens"
 
 
-def _whereabouts(name: str) -> str:
+def _whereabouts(name: str, paths: Paths) -> str:
     from limpet.models.local import tryout, weights
+    from limpet.models.local.recipes import RECIPES
 
     if name == tryout.NAME:
         raise ConcernError(tryout.WARNING)
-    if weights.find(name):
+    if RECIPES[name].file(paths).is_file() if name in RECIPES else weights.find(name):
         return "which loads at the first message"
     return f"which the first message downloads from {weights.source_of(name).repo}"
 
@@ -143,6 +145,16 @@ async def _tools(assistant: Assistant) -> str:
     return f"{sum(not each.missing() for each in tools)} of {len(tools)} ready; `limpet tools list` has each"
 
 
+async def _workers(assistant: Assistant) -> str:
+    from limpet.workers.status import worker_lines
+
+    lines = worker_lines(assistant.parts.settings, assistant.home.keys)
+    text = " ".join(each.text for each in lines)
+    if not all(each.is_well for each in lines):
+        raise ConcernError(text)
+    return text or "none; all work is done on this machine"
+
+
 def _require_private(path: Path) -> None:
     if os.name == "posix" and path.exists() and path.stat().st_mode & 0o077:
         raise LimpetError(f"Other users can read {path}. Run: chmod 600 '{path}'")
@@ -156,4 +168,5 @@ CHECKS: dict[str, Check] = {
     "memory": _memory,
     "sandbox": _sandbox,
     "tools": _tools,
+    "workers": _workers,
 }

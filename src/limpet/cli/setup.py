@@ -50,7 +50,7 @@ async def setup(
         await _ask_for_provider(home)
     else:
         raise UsageError("There is no terminal to ask on. Give options instead; see `limpet setup --help`.")
-    say(f"Saved in {home.paths.settings}. Run `limpet` to chat.")
+    say(f"Saved in {home.paths.settings}. Run `limpet` to chat; `limpet doctor --model` tests the model.")
 
 
 def _ask_about_owner(home: Home) -> None:

@@ -1,6 +1,5 @@
 """Servers' addresses, as people write them."""
 
-import ipaddress
 import os
 import re
 from urllib.parse import urlsplit
@@ -55,24 +54,3 @@ def shown(address: str) -> str:
 
 def host_of(address: str) -> str:
     return urlsplit(address).hostname or ""
-
-
-def is_loopback(address: str) -> bool:
-    host = host_of(address).rstrip(".")
-    try:
-        number = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
-    return number.is_loopback or number.is_unspecified
-
-
-def proxy_for(address: str) -> str | None:
-    if is_loopback(address):
-        return None
-    from urllib.request import getproxies, proxy_bypass
-
-    parts, proxies = urlsplit(address), getproxies()
-    proxy = proxies.get(parts.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 from limpet.core.messages import Note
 from limpet.core.model import ContextOverflowError, Delta, ModelError, Profile, Request
-from limpet.models.endpoint import Endpoint, Key
+from limpet.models.endpoint import Endpoint
 from limpet.models.formats.base import Card
-from limpet.models.providers import COMPATIBLE, OWN_KEY
 from limpet.models.written_tools import with_written_tools
 
 _UNSEEN = Note("[An image was left out: this model cannot see images.]", "attachment")
@@ -49,26 +48,6 @@ class RemoteModel:
             self._card = await self._describe(self._model)
             self._model = self._card.model
         return self._card
-
-
-def chat_model(
-    name: str,
-    base_url: str,
-    key: str | None,
-    profile: Profile,
-    *,
-    title: str = COMPATIBLE.title,
-    takes_tools: bool = True,
-    takes_images: bool = True,
-) -> RemoteModel:
-    """A model named `provider:model` on any Chat Completions server. The caller closes it."""
-    prefix, _, model = name.partition(":")
-    provider = replace(COMPATIBLE, name=prefix, title=title)
-
-    async def describe(model: str) -> Card:
-        return Card(prefix, model, profile, takes_tools, takes_images)
-
-    return RemoteModel(Endpoint(provider, base_url, lambda: Key(OWN_KEY, key)), model, describe)
 
 
 def _within_abilities(request: Request, card: Card) -> Request:

@@ -9,7 +9,7 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from limpet.core.messages import Message, Text, ToolCall, ToolOutput
+from limpet.core.messages import Message, Note, Text, ToolCall, ToolOutput
 from limpet.core.model import Request
 from limpet.models.formats.base import function, json_text, steps
 from limpet.prompts import prompt
@@ -21,14 +21,16 @@ def with_written_tools(request: Request) -> Request:
         tools = "\n".join(json_text(function(tool)) for tool in request.tools)
         system = f"{system}\n\n{prompt('written_tools', tools=tools)}"
     messages = (
-        _results(step) if isinstance(step, list) else _calls(step) for step in steps(request.messages)
+        _results(step) if isinstance(step, list) else _written(step) for step in steps(request.messages)
     )
     return replace(request, system=system, tools=(), messages=tuple(_alternating(messages)))
 
 
-def _calls(message: Message) -> Message:
+def _written(message: Message) -> Message:
     parts = (_call(part) if isinstance(part, ToolCall) else part for part in message.parts)
-    return replace(message, parts=tuple(parts))
+    # Given a message that opens with the time, a small model opens its reply so too, in place of a call.
+    time_last = sorted(parts, key=lambda part: isinstance(part, Note) and part.kind == "time")
+    return replace(message, parts=tuple(time_last))
 
 
 def _call(call: ToolCall) -> Text:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from limpet import hub
 from limpet.errors import LimpetError
 from limpet.models.local import tryout, weights
+from limpet.models.local.recipes import SMOLLM2
 from limpet.models.local.weights import HubName, Weights
 from limpet.paths import Paths, write_private
 from limpet.progress import Report
@@ -58,15 +59,15 @@ def fetch_default(paths: Paths, report: Report) -> Weights:
     if not paths.data.joinpath(_CHOSEN).exists():
         write_private(paths.data / _CHOSEN, name)
     found = weights.find(name)
-    if not found and refusal.exists() and tryout.is_here(paths):
+    if not found and refusal.exists() and SMOLLM2.file(paths).is_file():
         if not _is_offered_by_now(name, refusal):
-            return tryout.fetch(paths, report)
+            return SMOLLM2.fetch(paths, report)
         log.warning("The hub now has %s, the model that you chose. It replaces the try-out.", name)
     try:
         found = found or weights.fetch(name, report)
     except hub.HubRefusedError:
         refusal.touch()
-        return tryout.fetch(paths, report)
+        return SMOLLM2.fetch(paths, report)
     refusal.unlink(missing_ok=True)
     return found
 

@@ -17,6 +17,7 @@ from limpet.models.formats.base import Card
 from limpet.models.local import tryout, weights
 from limpet.models.local.default import default_name, expected_name, fetch_default
 from limpet.models.local.process import Server
+from limpet.models.local.recipes import RECIPES
 from limpet.models.local.weights import Weights
 from limpet.models.providers import COMPATIBLE, LOCAL, OWN_KEY
 from limpet.models.remote import RemoteModel
@@ -104,7 +105,7 @@ class LocalModel:
             if self._weights.name == tryout.NAME:
                 refused = "" if self._named else f"The hub would not give {default_name(self._paths)}. "
                 log.warning("%s%s", refused, tryout.WARNING)
-        sampling = tryout.SAMPLING if self._weights.name == tryout.NAME else _SAMPLING
+        sampling = RECIPES[self._weights.name].sampling if self._weights.name in RECIPES else _SAMPLING
         server = await Server.start(self._weights, self._window or _usual_window(), sampling)
         return server, _served_by(server)
 
@@ -132,8 +133,8 @@ class LocalModel:
         def fetch() -> Weights:
             if self._named is None:
                 return fetch_default(self._paths, report)
-            if self._named == tryout.NAME:
-                return tryout.fetch(self._paths, report)
+            if self._named in RECIPES:
+                return RECIPES[self._named].fetch(self._paths, report)
             return weights.fetch(self._named, report)
 
         try:
