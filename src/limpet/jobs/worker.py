@@ -38,6 +38,7 @@ POLL_SECONDS = 5
 """Only for a notice that was missed: a new step wakes the worker at once."""
 
 AnyStep = Fetch | Parse | Embed | Ask
+_STEPS: msgspec.json.Decoder[AnyStep] = msgspec.json.Decoder(AnyStep)
 
 log = logging.getLogger(__name__)
 
@@ -128,12 +129,14 @@ class Worker:
 
     async def _answer(self, sealed: str) -> str:
         """Empty if the step failed. DBOS would store an error's message unsealed."""
+        step: AnyStep | None = None
         try:
             opened = self._key_pair.unseal(sealed)
-            result = await self._perform(msgspec.json.decode(opened[KEY_BYTES:], type=AnyStep))
-            return seal(msgspec.json.encode(result), opened[:KEY_BYTES])
+            step = _STEPS.decode(opened[KEY_BYTES:])
+            return seal(msgspec.json.encode(await self._perform(step)), opened[:KEY_BYTES])
         except Exception as error:  # noqa: BLE001 - the owner's machine does it instead, and meets the cause
-            log.info("A step failed: %s", one_line(error))
+            is_own_fault = step and not step.may_fail
+            log.log(logging.WARNING if is_own_fault else logging.INFO, "A step failed. %s", one_line(error))
             return ""
 
     async def _perform(self, step: AnyStep) -> object:
