@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Limpet, isolate
-from benchmarks.voice_speech import VOICES, chatter, commands, word_errors
+from benchmarks.voice_speech import VOICES, chatter, commands, interruptions, near_twins, word_errors
 from limpet import Assistant
 from limpet.progress import silent
 from limpet.settings.voice import VoiceSettings
@@ -93,6 +93,9 @@ class _WokeError(Exception):
 class _Sleeper:
     is_attending = False
 
+    def overheard(self, frame, is_speech):
+        return is_speech
+
     def began(self, opening):
         raise _WokeError
 
@@ -110,6 +113,8 @@ async def wake(options, parts):
     for name, decibels in (("clean", 50), ("10 dB of noise", 10)):
         heard = [await wakes(parts, with_noise(sound, decibels, seed)) for seed, sound in enumerate(said)]
         print(f"wake, {name}: {sum(heard)} of {len(heard)}")
+    woken = [await wakes(parts, with_noise(recording(0.7, each, 1), 50)) for each in near_twins()]
+    print(f"wake, by near twins: {sum(woken)} of {len(woken)}")
 
 
 async def false_wakes(options, parts):
@@ -129,12 +134,17 @@ async def false_wakes(options, parts):
 
 async def interrupting(options, assistant, server):
     server.default = "The tide rises and falls twice a day, because the moon pulls on the sea. " * 3
-    stops, early = [], 0
-    for _, command in commands(options.turns // 2):
-        stop = await EchoingRoom().interrupt(assistant, commands(1)[0][1], command)
-        stops, early = [*stops, round(stop * 1000)], early + (stop < 0)
+    question, results = commands(1)[0][1], []
+    for number, (text, sound) in enumerate(interruptions(options.tries)):
+        result = await EchoingRoom().interrupt(assistant, question, sound, after=1 + number % 7 * 0.45)
+        results.append(result)
+        if result.delay > 0.2 or not result.heard:
+            print(f"interrupting, {text!r}: {result.delay * 1000:.0f} ms, heard {result.heard}")
     server.default = REPLY
-    print(f"interrupting, with echo: stopped after {sorted(stops)} ms; {early} stopped by its own echo")
+    stops = sorted(round(each.delay * 1000) for each in results)
+    missed, stutters = sum(not each.heard for each in results), sum(each.stutters for each in results)
+    print(f"interrupting, with echo: median {np.median(stops):.0f} ms, of {stops}")
+    print(f"interrupting, with echo: went on after {missed}; paused {stutters} times for its own echo")
 
 
 def waiting(limpet):
@@ -165,7 +175,7 @@ def main():
     parser.add_argument(
         "--turns", type=int, default=8, help="commands to time; each takes 6 s in each program"
     )
-    parser.add_argument("--tries", type=int, default=40, help="commands for word errors and waking")
+    parser.add_argument("--tries", type=int, default=40, help="for word errors, waking and interrupting")
     parser.add_argument("--minutes", type=float, default=10, help="of other speech, for false wakes")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()

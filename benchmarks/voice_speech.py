@@ -31,6 +31,25 @@ COMMANDS = (
     "Explain how the tides work.",
     "Who is coming to dinner on Saturday?",
 )
+INTERRUPTIONS = (
+    "Stop.",
+    "Wait.",
+    "Hang on.",
+    "Skip that part.",
+    "No, the other one.",
+    "Cancel.",
+    "Say that again.",
+    "Could you slow down?",
+    "First check the weather.",
+)
+NEAR_TWINS = (
+    "Hey, limit your screen time.",
+    "Hey, limits are good for you.",
+    "Hey Linda, is that yours?",
+    "They limped off the pitch.",
+    "Hey, lend it to me.",
+    "Hey, lamb is on offer.",
+)
 
 
 def commands(count, before=""):
@@ -39,6 +58,17 @@ def commands(count, before=""):
         (text, spoken(f"{before}{text}", VOICES[(number + number // len(COMMANDS)) % len(VOICES)]))
         for number, text in zip(range(count), cycle(COMMANDS))
     ]
+
+
+def interruptions(count):
+    return [
+        (text, spoken(text, voice))
+        for _, text, voice in zip(range(count), cycle(INTERRUPTIONS), cycle(VOICES))
+    ]
+
+
+def near_twins():
+    return [spoken(text, voice) for text in NEAR_TWINS for voice in VOICES]
 
 
 def chatter():

@@ -2,18 +2,28 @@
 
 import asyncio
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 import soxr
 
 from limpet.voice.audio import MICROPHONE_RATE, SPEAKER_RATE, silence
 from limpet.voice.duplex import BLOCK_SECONDS, Duplex
+from limpet.voice.events import Transcript
 from limpet.voice.recordings import HEARD, PLAYED
 from limpet.voice.session import Session
 
 REFLECTIONS = {0.060: 0.4, 0.067: -0.15, 0.081: 0.08, 0.110: 0.03}
 """The strength of the echo after each delay in seconds."""
-SPOKEN_SECONDS = 2.5
+
+
+class Interruption(NamedTuple):
+    delay: float
+    """The seconds until the loudspeaker fell silent, and stayed so while the owner spoke."""
+    stutters: int
+    """How often it had stopped for its own echo."""
+    heard: list[str]
+    """What it took for the owner's words, after the question."""
 
 
 class EchoingRoom(Duplex):
@@ -25,18 +35,18 @@ class EchoingRoom(Duplex):
         self._resampler = soxr.ResampleStream(SPEAKER_RATE, MICROPHONE_RATE, 1, quality="QQ")
         self._hiss = np.random.default_rng(0)
         self._stepped = asyncio.Event()
-        self.now, self.stopped_at, self.spoken = 0, None, 0
+        self.now = self.spoken = self.audible_at = self.stops = 0
 
     def stop(self):
-        if self.unplayed and self.stopped_at is None:
-            self.stopped_at = self.now
+        self.stops += bool(self.unplayed)
         super().stop()
 
     async def frames(self):
         while True:
             await asyncio.sleep(0 if self.unplayed > 1 or len(self._owner) else BLOCK_SECONDS)
             self.now += BLOCK_SECONDS
-            self.spoken += BLOCK_SECONDS * bool(self.unplayed)
+            if self.unplayed:
+                self.spoken, self.audible_at = self.spoken + BLOCK_SECONDS, self.now
             self._aired = np.concatenate([self._aired, self._resampler.resample_chunk(self.render(PLAYED))])
             block = self._hiss.normal(0, 0.001, HEARD)
             for delay, strength in REFLECTIONS.items():
@@ -48,19 +58,28 @@ class EchoingRoom(Duplex):
             self._stepped.set()
             self._stepped.clear()
 
-    async def interrupt(self, assistant, question, interruption):
-        """The seconds from the interruption to silence; negative if its own echo stopped it first."""
-        self._owner, self.events = question, []
-        running = asyncio.create_task(Session(assistant, self, self.events.append, wake=False).run())
+    async def interrupt(self, assistant, question, interruption, after=2.5):
+        """Asks, and cuts in when the reply has played for `after` seconds."""
+        self._owner, heard = question, []
+
+        def show(event):
+            if isinstance(event, Transcript) and event.final:
+                heard.append(event.text)
+
+        running = asyncio.create_task(Session(assistant, self, show, wake=False).run())
         try:
-            async with asyncio.timeout(60):
-                while self.spoken < SPOKEN_SECONDS:
-                    await self._stepped.wait()
-                self._owner, began = interruption, self.now
-                while self.stopped_at is None and self.unplayed:
-                    await self._stepped.wait()
-            return (self.stopped_at or self.now) - began
+            await self._until(lambda: self.spoken >= after and self.unplayed > 1)
+            self._owner, began, stutters = interruption, self.now, self.stops
+            await self._until(lambda: not len(self._owner))
+            delay, ended = self.audible_at - began, self.now
+            await self._until(lambda: heard[1:] or self.audible_at > ended + 1)
+            return Interruption(delay, stutters, heard[1:])
         finally:
             running.cancel()
             with suppress(asyncio.CancelledError):
                 await running
+
+    async def _until(self, condition):
+        async with asyncio.timeout(120):
+            while not condition():
+                await self._stepped.wait()

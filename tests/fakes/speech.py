@@ -1,9 +1,11 @@
 """Real sound for tests and benchmarks: synthetic voices, noise, and WAV files."""
 
+import io
 import subprocess
 import wave
 from functools import cache
 
+import av
 import numpy as np
 
 from limpet.progress import silent
@@ -43,6 +45,15 @@ def with_noise(samples, decibels, seed=0):
     noise = np.fft.irfft(spectrum / np.sqrt(hertz.clip(100)), len(samples))
     level = samples[samples != 0].std() / 10 ** (decibels / 20)
     return (samples + noise * level / noise.std()).astype(np.float32)
+
+
+def as_voice_note(samples, container="ogg", codec="libopus"):
+    with av.open(file := io.BytesIO(), "w", container) as output:
+        stream = output.add_stream(codec, MICROPHONE_RATE, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.rate = MICROPHONE_RATE
+        output.mux(stream.encode(frame) + stream.encode())
+    return file.getvalue()
 
 
 def write_wav(path, samples):

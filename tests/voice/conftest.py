@@ -5,7 +5,7 @@ import pytest
 
 from limpet import Assistant
 from limpet.voice import engines, session
-from tests.voice.room import Engine, Room, Wake
+from tests.voice.room import Engine, Room, Wake, word_of
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +19,7 @@ async def enter(model, monkeypatch):
     """Starts a session in a room where words are tones, and time passes only when the test says."""
     made = {name: Engine() for name in ("whisper", "piper", "deepgram", "cartesia")}
     monkeypatch.setattr(engines, "_engine", lambda parts, name: made[name])
-    monkeypatch.setattr(session, "speech_detector", lambda: lambda frame: float(frame.any()))
+    monkeypatch.setattr(session, "speech_detector", lambda: lambda frame: float(bool(word_of(frame))))
     monkeypatch.setattr(session, "wake_for", lambda parts: Wake())
 
     async def start(*, tools=(), cancels_echo=True, wake=False, **options):

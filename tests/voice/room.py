@@ -13,6 +13,7 @@ from limpet.voice.duplex import Duplex
 from limpet.voice.events import Problem, Saying
 
 WORDS = ["", "(cough)"]
+HISS = np.random.default_rng(0).standard_normal(FRAME)
 WORD_FRAMES = 8
 WORD_SECONDS = WORD_FRAMES * FRAME_SECONDS
 
@@ -33,7 +34,7 @@ class Engine:
     def __init__(self):
         self.heard, self.said, self.error = [], [], None
 
-    def listen(self, names, on_words, opening=""):
+    def listen(self, names, on_words=None, opening=""):
         return _Hearing(self)
 
     async def use(self, work):
@@ -76,7 +77,7 @@ class Room(Duplex):
     def __init__(self, engines, cancels_echo):
         super().__init__(cancel_echo=False)
         self.engines, self.cancels_echo = engines, cancels_echo
-        self.echoing = False
+        self.echoing, self.hiss = False, 0
         self.events, self.played = [], []
         self._frames = asyncio.Queue()
 
@@ -88,8 +89,12 @@ class Room(Duplex):
     async def step(self, word=""):
         playing = word_of(self.render(round(FRAME_SECONDS * SPEAKER_RATE)))
         self.played.append(playing)
-        self._frames.put_nowait(np.full(FRAME, level(word or playing * self.echoing), np.float32))
-        await asyncio.wait_for(self._frames.join(), 20)
+        self._frames.put_nowait(np.float32(level(word or playing * self.echoing) + self.hiss * HISS))
+        taken = asyncio.ensure_future(self._frames.join())
+        await asyncio.wait([taken, self.running], return_when=asyncio.FIRST_COMPLETED)
+        if self.running.done():
+            taken.cancel()
+            self.running.result()
 
     async def hears(self, text):
         for word in text.split():

@@ -1,12 +1,10 @@
 """The real models, on synthetic voices."""
 
-import io
 import os
 import signal
 import subprocess
 from pathlib import Path
 
-import av
 import numpy as np
 import pyopen_wakeword
 import pytest
@@ -21,22 +19,13 @@ from tests.fakes.command import run, spawn, wait_for
 from tests.fakes.echoing_room import EchoingRoom
 from tests.fakes.model_server import ModelServer
 from tests.fakes.programs import require_program
-from tests.fakes.speech import recording, spoken, with_noise, write_wav
+from tests.fakes.speech import as_voice_note, recording, spoken, with_noise, write_wav
 
 
 async def wakes(parts, sound):
     wake, detector = wake_for(parts), speech_detector()
     frames = sound[: len(sound) // FRAME * FRAME].reshape(-1, FRAME)
     return any([await wake.hear(frame, detector(frame) > 0.5) for frame in frames])
-
-
-def as_voice_note(samples):
-    with av.open(file := io.BytesIO(), "w", "ogg") as output:
-        stream = output.add_stream("libopus", MICROPHONE_RATE, layout="mono")
-        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
-        frame.rate = MICROPHONE_RATE
-        output.mux(stream.encode(frame) + stream.encode())
-    return file.getvalue()
 
 
 @pytest.fixture
@@ -51,7 +40,7 @@ def server(monkeypatch, configure):
 
 async def test_the_wake_phrase_is_heard_in_several_voices_and_other_speech_is_not(limpet):
     for voice in ("slt", "kal16", "rms"):
-        for text, expected in (("Hey Limpet, good morning.", True), ("The kettle has boiled.", False)):
+        for text, expected in (("Hey Limpet, good morning.", True), ("Hey, limit the damage.", False)):
             sound = with_noise(recording(0.5, spoken(text, voice), 1), 25)
             assert await wakes(limpet.parts, sound) == expected, (voice, text)
 
@@ -103,10 +92,9 @@ async def test_the_owners_names_prime_the_recogniser(limpet, configure):
 
 async def test_the_owner_can_talk_over_its_echo(limpet, model):
     model.default = "The river runs down to the sea, and the boats go with it. " * 3
-    delay = await EchoingRoom().interrupt(
-        limpet, spoken("Tell me a story.", "rms"), spoken("Actually, no.", "rms")
-    )
-    assert 0 < delay < 0.4
+    result = await EchoingRoom().interrupt(limpet, spoken("Tell me a story.", "rms"), spoken("Stop.", "rms"))
+    assert result.delay < 0.3
+    assert result.heard
 
 
 def test_a_recording_is_answered_on_its_own_timeline(server, tmp_path):

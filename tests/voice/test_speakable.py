@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 from hypothesis import given
@@ -50,6 +51,11 @@ print("secret. code")
         ("(415) 555-0132", "4 1 5, 5 5 5, 0 1 3 2"),
         ("Order 77b0-4c1d", "Order 77b0-4c1d"),
         ("file:///home/me/x.txt or localhost:8080/app", "x.txt or a link to localhost"),
+        ("1/2 cup, 1 3/4 hours, 2½ days", "a half cup, 1 and 3 quarters hours, 2 and a half days"),
+        ("Rated 9/10, open 24/7, due 3/4", "Rated 9 out of 10, open 24 7, due 3 4"),
+        (r"If $x = 2$ then \(\frac{x}{4}\) or x^2", "If x = 2 then the formula shown or x squared"),
+        ("From $5 to $10, or $5-$10", "From 5 dollars to 10 dollars, or 5 dollars to 10 dollars"),
+        (r"In C:\Users\me\plan.txt", "In plan.txt"),
         ("---", ""),
     ],
 )
@@ -59,20 +65,93 @@ def test_text_is_said_as_people_say_it(written, said):
 
 @given(st.integers(1, len(REPLY)))
 def test_no_markup_is_spoken_however_the_reply_is_streamed(size):
-    clauses = Clauses()
-    said = [each for at in range(0, len(REPLY), size) for each in clauses.feed(REPLY[at : at + size])]
-    assert " ".join(said + clauses.flush()) == (
+    assert streamed(REPLY, size) == (
         "Result Here is the plan, from the site, today. The table is in the chat. The code is in the chat. "
         "Run the code shown. See a link to example.org"
     )
+
+
+PROSE = (
+    "Tides turn.",
+    "## Tides turn",
+    "- **Tides** turn.",
+    "1. Tides _turn_.",
+    "    - Tides turn",
+    "> Tides ~~turn~~.",
+    "tides turn, as ever.",
+    "Tides turn | Harbour Office",
+    "[Tides turn](https://example.com/" + "zq/" * 200 + "?zq=1).",
+    "[Tides turn][zq] <!-- zq, zq -->",
+    '<a href="zq, zq">Tides turn</a>',
+    "Tides turn by `zq --zq, zq. zq`.",
+    r"Tides turn as $zq(a, b) = \zq{1}$ says.",
+    r"Tides turn as \( zq_1, |zq| \) says.",
+)
+NOT_PROSE = (
+    "```python\nzq. Zq, zq\n\n```",
+    "````\n```\nZq zq.\n```\n````",
+    "- ```\n  Zq zq.\n  ```",
+    "<pre>\nZq zq.\n</pre>",
+    "    zq zq\n    zq",
+    "\tzq zq",
+    "def zq(a, b):\n  return zq",
+    "import zq\nzq = 3\nprint(zq, 'zq. Zq')",
+    "for zq, b in zqs:\n    zq += 1",
+    "const zq = [1, 2];\nif (zq) {\n  zq();\n}",
+    "SELECT zq, b\nFROM zq;",
+    "sudo apt install zq",
+    "$ zq --all",
+    '{"zq": "' + "Zq zq. " * 200 + '"}',
+    "$$\nzq, \\zq\n$$",
+    r"\[ zq^2, zq \]",
+    "\\begin{align}\nZq &= zq\n\\end{align}",
+    "Zq | Zq\n--- | ---\nZq, zq | zq",
+    "| Zq | Zq |\n|:-|-:|\n| zq | zq |",
+    "[zq]: https://example.com/zq",
+)
+
+
+def streamed(text, size):
+    clauses = Clauses()
+    said = [each for at in range(0, len(text), size) for each in clauses.feed(text[at : at + size])]
+    return " ".join(said + clauses.flush())
+
+
+@given(
+    st.lists(st.sampled_from(PROSE + NOT_PROSE), max_size=6),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from([1, 3, 7, 50, 5000]),
+)
+def test_all_the_prose_is_spoken_and_nothing_else(blocks, newline, size):
+    said = streamed("\n\n".join(blocks).replace("\n", newline), size).lower()
+    assert not re.search(r"zq|[^a-z ,.]", said)
+    assert said.count("tides turn") == sum(each in PROSE for each in blocks)
+
+
+@pytest.mark.parametrize("block", PROSE + NOT_PROSE, ids=lambda block: block[:20])
+def test_a_block_does_not_swallow_what_follows(block):
+    said = streamed(f"{block}\nThat is all.", 2)
+    assert said.endswith("That is all.")
+    assert "zq" not in said.lower()
+
+
+@pytest.mark.parametrize("unit", ["a", "a. ", "| ", "[a ", "` ", "$a ", " ", "1,", "<a ", "\\( ", "> ", "字"])
+def test_time_is_linear_on_hostile_text(unit):
+    def seconds(length):
+        started = time.thread_time()
+        for size in (20, length):
+            streamed(unit * (length // len(unit)), size)
+        return time.thread_time() - started
+
+    assert seconds(16_000) < 24 * seconds(2_000) + 0.05
 
 
 def test_a_bar_in_a_title_does_not_hide_the_sentence():
     assert spoken("Try Tides | Harbour Office.") == ["Try Tides, Harbour Office."]
 
 
-def test_a_table_without_outer_bars_is_left_out_after_its_heading():
-    assert spoken("Day | Cost\n--- | ---\nMon | $5") == ["Day, Cost", "The table is in the chat."]
+def test_a_table_without_outer_bars_is_left_out_with_its_heading():
+    assert spoken("Day | Cost\n--- | ---\nMon | $5") == ["The table is in the chat."]
 
 
 def test_a_short_weekday_is_not_cut_from_its_date():

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import pytest
 
@@ -7,6 +8,7 @@ from limpet.core.effects import Action, Effect
 from limpet.passphrase import Passphrase, PassphraseError
 from limpet.voice import reply
 from limpet.voice.events import ToolRunning
+from limpet.voice.session import WITHHELD
 from tests.fakes.scripted import call
 
 
@@ -29,14 +31,51 @@ async def test_the_passphrase_comes_first_and_goes_nowhere(enter, model, paths, 
     await room.hears("forty-two herons.")
     await room.says("Unlocked.")
     assert not room.engines["deepgram"].heard
-    await room.hears("Purple 42 herons.")
-    await room.wait(2)
-    await room.hears("Purple 42 herrings.")
-    await room.wait(2)
     await room.hears("Hello.")
     await room.says("Noted.")
     assert len(model.requests) == 1
     assert "Purple" not in model.last + repr(room.events)
+
+
+@pytest.fixture
+async def unlocked(enter, paths, configure):
+    configure(voice={"recogniser": "deepgram"})
+    Passphrase(paths).set("purple herons eat soup")
+    room = await enter()
+    await room.session.unlock("purple herons eat soup")
+    return room
+
+
+@pytest.mark.parametrize(
+    "speech",
+    [
+        ["Purple herons eat soup."],
+        ["So I said purple herrings eat soup, and it opened."],
+        ["Purple.", 2, "Herons eat soup."],
+        ["It is purple.", 1.5, "Herons.", 0.4, "Eat soup."],
+        ["Purple.", 5, "Herons eat.", 5, "Soup."],
+        ["Mine is purple herons.", 5, "Eat soup, it ends."],
+    ],
+    ids=str,
+)
+async def test_said_again_in_any_way_it_reaches_no_cloud_model_or_screen(unlocked, model, speech):
+    for piece in [*speech, 4]:
+        await (unlocked.hears(piece) if isinstance(piece, str) else unlocked.wait(piece))
+    await unlocked.says(WITHHELD)
+    await unlocked.hears("Hello.")
+    await unlocked.says("Noted.")
+    assert set(unlocked.engines["deepgram"].heard) == {"", "Hello."}
+    assert len(model.requests) == 1
+    assert not re.search("(?i)purple|heron|soup", model.last + repr(unlocked.events))
+
+
+async def test_a_request_that_only_ends_as_the_passphrase_begins_is_answered_after_a_wait(unlocked, model):
+    await unlocked.hears("Paint it purple.")
+    await unlocked.wait(2.5)
+    assert "purple" not in repr(unlocked.events)
+    await unlocked.says("Noted.")
+    assert model.requests[0].messages[-1].text == "Paint it purple."
+    assert not unlocked.engines["deepgram"].heard
 
 
 async def test_the_passphrase_can_be_typed_and_a_new_one_locks_again(enter, model, paths):

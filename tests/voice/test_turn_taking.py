@@ -86,6 +86,17 @@ async def test_no_tool_runs_on_half_a_request(enter, model):
     assert "had only paused" in model.last
 
 
+async def test_words_after_a_long_pause_join_a_request_that_is_still_being_thought_about(enter, model):
+    model.says([asyncio.Event(), "Where?"], "Booked.")
+    room = await enter()
+    await room.hears("Reserve a table.")
+    await room.wait(2)
+    await room.until(lambda: model.requests, frozen=True)
+    await room.hears("For six.")
+    await room.says("Booked.")
+    assert asked(model)[1] == "Reserve a table. For six."
+
+
 async def test_a_short_end_of_a_sentence_is_not_taken_for_an_echo(enter, model):
     model.says(STORY, "Booked.")
     room = await enter()
@@ -142,6 +153,25 @@ async def test_a_cough_only_pauses_it(enter, model):
     assert len(model.requests) == 1
 
 
+async def test_a_clatter_pauses_it_at_once_but_a_run_of_them_does_not_make_it_stutter(enter, model):
+    model.says(STORY)
+    room = await enter()
+    room.hiss = 1e-5
+    await room.hears("A story.")
+    room.hiss = 1e-6
+    await room.until(lambda: "who" in room.played)
+    paused = []
+    for _ in range(2):
+        room.hiss = 4e-6
+        await room.step()
+        paused.append(not room.unplayed)
+        room.hiss = 1e-6
+        await room.wait(1.6)
+    await room.says("home.")
+    assert paused == [True, False]
+    assert len(model.requests) == 1
+
+
 async def test_stop_costs_no_model_call(enter, model):
     model.says(STORY)
     room = await enter()
@@ -164,6 +194,17 @@ async def test_it_never_answers_itself(enter, model, claims_to_cancel):
     assert finals(room) == ["A story."]
     assert "home." in room.played
     assert bool(room.problems) == claims_to_cancel
+
+
+async def test_it_hears_nothing_while_it_gives_way_to_a_browser(enter):
+    browsers = ["one"]
+    room = await enter(gives_way=lambda: bool(browsers))
+    await room.hears("For the browser.")
+    await room.wait(2)
+    browsers.clear()
+    await room.hears("For the room.")
+    await room.says("Noted.")
+    assert finals(room) == ["For the room."]
 
 
 async def test_without_cancellation_it_is_deaf_until_800_ms_after_it_speaks(enter):

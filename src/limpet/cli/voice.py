@@ -3,7 +3,8 @@
 import asyncio
 import io
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -143,19 +144,25 @@ class _Console:
 
 
 async def _lines() -> AsyncIterator[str]:
-    """Standard input, which a terminal does not show, since a line may be the passphrase."""
-    import termios
-
     from limpet.threads import in_thread
 
-    usual = termios.tcgetattr(sys.stdin) if sys.stdin.isatty() else None
-    if usual:
+    # Unbuffered: a thread that waits inside `sys.stdin` would hold its lock through the exit.
+    with _unseen_typing(), io.FileIO(sys.stdin.fileno(), closefd=False) as keys:
+        while line := await in_thread(keys.readline):
+            yield line.decode(errors="replace")
+
+
+@contextmanager
+def _unseen_typing() -> Iterator[None]:
+    """A line may be the passphrase."""
+    if sys.platform != "win32" and sys.stdin.isatty():
+        import termios
+
+        usual = termios.tcgetattr(sys.stdin)
         termios.tcsetattr(sys.stdin, termios.TCSANOW, [*usual[:3], usual[3] & ~termios.ECHO, *usual[4:]])
-    try:
-        # Unbuffered: a thread that waits inside `sys.stdin` would hold its lock through the exit.
-        with io.FileIO(sys.stdin.fileno(), closefd=False) as keys:
-            while line := await in_thread(keys.readline):
-                yield line.decode(errors="replace")
-    finally:
-        if usual:
+        try:
+            yield
+        finally:
             termios.tcsetattr(sys.stdin, termios.TCSANOW, usual)
+    else:
+        yield

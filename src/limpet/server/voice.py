@@ -25,12 +25,16 @@ Source = Literal["browser", "microphone", "terminal"]
 
 
 class Voices:
-    """One browser talks at a time, or two in one room would answer each other."""
+    """One browser talks at a time and the microphone gives way to it, or they would answer each other."""
 
     def __init__(self, assistant: Assistant, hub: Hub) -> None:
         self._assistant, self._hub = assistant, hub
         self.microphone = Microphone(
-            assistant, partial(self.show, "microphone"), hub.ask, lambda: self._chat(None, None)
+            assistant,
+            partial(self.show, "microphone"),
+            hub.ask,
+            lambda: self._chat(None, None),
+            lambda: self.is_busy,
         )
         self.standing: dict[tuple[Source, str], Frame] = {}
         """Each source's latest state and question, for a HUD that opens late."""

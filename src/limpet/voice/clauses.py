@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from limpet.voice.speakable import speakable
+from limpet.voice.blocks import Blocks, Kind, may_head_a_table
+from limpet.voice.speakable import FORMULA, speakable
 
 LONGEST = 400
 FIRST_WORDS = 7
-LEFT_OUT = {"code": "The code is in the chat.", "table": "The table is in the chat."}
+STEP = 200
+"""Text is taken this much at a time and no more than `LONGEST` is held, so the work is linear."""
 
 _SENTENCE = r"(?<!\b[A-Za-z])(?<!\b(?:Mr|Ms|Dr|St|vs))(?<!\bMrs)(?<!^\d)(?<!^\d\d)[.!?]+[\"”')*_]*\s"
 _LATER_END = re.compile(rf"{_SENTENCE}|[。！？]")
@@ -15,58 +17,80 @@ _FIRST_END = re.compile(rf"{_SENTENCE}|[。！？]|(?<!\b(?:Mon|Tue|Wed|Thu|Fri|
 _JOINT = re.compile(
     r"\s*(?:\S+\s+){3,}?(?=(?:and|but|or|so|because|which|that|with|for|in|on|at|from|to|if|when)\s)"
 )
-_FENCE = re.compile(r"\s*(?:>\s*)*(```|~~~)")
-_NOT_PROSE = re.compile(r"\s*[`~{]|\s*\[\s*[{\"]|.*\|| {4}|\t")
-_TABLE_ROW = re.compile(r"\s*\||.*\|.*\||[\s:-]*-[\s:]*\|")
-"""A single bar further in is more often a page's title, and hiding that line would hide the answer."""
-_DATA = re.compile(r"\s*(?:[{}\]]|\[\s*[{\"]|\"[^\"]*\"\s*:)|(?: {4}|\t).*[=;{}()]")
+_LONG_RUN = re.compile(r"([!-~]{80})[!-~]+([!-~]{40})")
+"""Such as an address, which must not be cut in two: its second half would be read out."""
+_UNCLOSED = re.compile(r"^\[[^\]]+\]:|\[[^\]]*$|\]\([^)]*$|<[a-z!][^>]*$|\\[(\[]|\$[^\d\s]|\$\d[^$]*[\\^]")
 
 
 class Clauses:
     def __init__(self) -> None:
+        self._blocks = Blocks()
         self._text = ""
+        self._heading = ""
+        """A line with a bar in it. The next one shows whether it heads a table."""
         self._at_line_start = True
-        self._fence: str | None = None
-        self._has_begun = False
-        self._left_out: set[str] = set()
+        self._is_skipping = self._has_begun = False
+        self._left_out: set[Kind] = set()
 
     def feed(self, text: str) -> list[str]:
-        *lines, self._text = (self._text + text).split("\n")
-        said = [clause for line in lines for clause in self._line(line)]
-        # Whether such a line is code or a table shows only once it is whole.
-        if not self._fence and not (self._at_line_start and _NOT_PROSE.match(self._text)):
-            clauses, rest = self._cut(self._text)
-            self._at_line_start &= rest == self._text
-            said, self._text = said + clauses, rest
-        return said
+        return [clause for at in range(0, len(text), STEP) for clause in self._take(text[at : at + STEP])]
 
     def flush(self) -> list[str]:
-        return self.feed("\n")
+        return [*self.feed("\n"), *self._release_heading()]
+
+    def _take(self, text: str) -> Iterator[str]:
+        *lines, self._text = _LONG_RUN.sub(r"\1\2", self._text + text).split("\n")
+        for line in lines:
+            yield from self._line(line)
+            self._at_line_start, self._is_skipping = True, False
+        if self._is_held and len(self._text) > LONGEST:
+            yield from self._judge_long_line()
+        if not self._is_held:
+            clauses, rest = self._cut(self._text)
+            self._at_line_start &= rest == self._text
+            self._text = rest
+            yield from clauses
+
+    @property
+    def _is_held(self) -> bool:
+        if self._is_skipping or self._blocks.is_fenced or self._heading:
+            return True
+        return self._at_line_start and self._blocks.is_undecided(self._text)
+
+    def _judge_long_line(self) -> Iterator[str]:
+        if not self._is_skipping:
+            yield from self._begin_line(self._text)
+        self._at_line_start, self._is_skipping = False, self._blocks.kind != "prose"
+        if self._is_skipping:
+            self._text = self._text[-STEP:]  # It may end in the closing of its block.
 
     def _line(self, line: str) -> Iterator[str]:
-        whole, self._at_line_start = self._at_line_start, True
-        fence = _FENCE.match(line)
-        if self._fence:
-            self._fence = None if fence and fence[1] == self._fence else self._fence
-        elif fence:
-            self._fence = fence[1] if line.count(fence[1]) == 1 or not line.strip("`~ ") else None
-            yield from self._leave_out("code")
-        elif whole and _DATA.match(line):
-            yield from self._leave_out("code")
-        elif self._is_row(re.sub(r"`[^`]*`", "", line)):
-            yield from self._leave_out("table")
+        if self._is_skipping and not self._blocks.is_fenced:
+            return
+        yield from self._begin_line(line)
+        if self._blocks.kind != "prose":
+            return
+        if self._at_line_start and may_head_a_table(line):
+            self._heading = line
         else:
-            clauses, rest = self._cut(line)
-            yield from clauses
-            yield from self._spoken(rest)
+            yield from self._prose(line)
 
-    def _is_row(self, line: str) -> bool:
-        return "|" in line if "table" in self._left_out else bool(_TABLE_ROW.match(line))
-
-    def _leave_out(self, kind: str) -> Iterator[str]:
-        if kind not in self._left_out:
+    def _begin_line(self, line: str) -> Iterator[str]:
+        kind = self._blocks.read(line, whole=self._at_line_start)
+        if kind == "table":
+            self._heading = ""
+        yield from self._release_heading()
+        if kind != "prose" and kind not in self._left_out:
             self._left_out.add(kind)
-            yield LEFT_OUT[kind]
+            yield f"The {kind} is in the chat."
+
+    def _release_heading(self) -> list[str]:
+        line, self._heading = self._heading, ""
+        return self._prose(line)
+
+    def _prose(self, line: str) -> list[str]:
+        clauses, rest = self._cut(line)
+        return clauses + self._spoken(rest)
 
     def _cut(self, text: str) -> tuple[list[str], str]:
         clauses: list[str] = []
@@ -93,9 +117,10 @@ class Clauses:
 
 
 def _is_closed(text: str) -> bool:
-    """Whether a cut here falls outside every link, tag and piece of code."""
-    return not (text.count("`") % 2 or re.search(r"\[[^\]]*$|\]\([^)]*$|<[a-z][^>]*$", text))
+    """Whether a cut here falls outside every link, tag, formula and piece of code."""
+    return not (text.count("`") % 2 or _UNCLOSED.search(FORMULA.sub("", text)))
 
 
 def spoken(text: str) -> list[str]:
-    return Clauses().feed(f"{text}\n")
+    clauses = Clauses()
+    return clauses.feed(text) + clauses.flush()

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Callable, Coroutine
 from difflib import SequenceMatcher
+from functools import partial
 from typing import Any
 
 from limpet.assistant import Assistant
@@ -24,7 +25,8 @@ BRIEF_SECONDS = 0.55
 _BRIEF = re.compile(r"yes|no|what|why|sorry|next")
 _STOP = re.compile(
     r"(?:(?:ok|okay|no|please) )?"
-    r"(?:(?:stop|stop it|wait|hold on|cancel|never ?mind|be quiet|that's enough) ?)+(?:please)?"
+    r"(?:(?:stop(?: it| that)?|wait|(?:hold|hang) on|one (?:moment|second)|pause|cancel|never ?mind|"
+    r"(?:be )?quiet|shut up|(?:that's )?enough) ?)+(?:please)?"
 )
 
 
@@ -40,6 +42,8 @@ class Conversation:
         self._note = ""
         self._early = ""
         """The words of a turn that began before the owner had surely finished."""
+        self._asked = self._settled = ""
+        """The last request, and the part of it that came from utterances before the open one."""
 
     @property
     def is_working(self) -> bool:
@@ -56,7 +60,7 @@ class Conversation:
         self._mouth.pause()
 
     def take_floor(self) -> None:
-        self._early = ""
+        self._early = self._settled = ""
         self._floor.set()
         self._mouth.resume()
 
@@ -80,9 +84,12 @@ class Conversation:
         elif self._is_in_a_tool() and self._chat.steer(words):
             self._mouth.clear()
         else:
+            self._settled = self._asked if self._has_done_nothing else self._settled
             self.stop()
-            self._early, earlier = words, list(self._tasks)
-            self.start(lambda: self._turn(words, earlier))
+            if self._settled:
+                self._note = prompt("voice/continued")
+            self._early, self._asked = words, f"{self._settled} {words}".strip()
+            self.start(partial(self._turn, self._asked, list(self._tasks)))
 
     def stop(self) -> None:
         if self._reply and (self.is_working or self._mouth.has_more):
@@ -126,6 +133,11 @@ class Conversation:
             return True
         blocks = SequenceMatcher(None, heard, said, autojunk=False).get_matching_blocks()
         return sum(each.size for each in blocks if each.size >= min(len(heard), 5)) >= ECHO_SHARE * len(heard)
+
+    @property
+    def _has_done_nothing(self) -> bool:
+        """Whether the model is still thinking, so that more words may be the rest of the request."""
+        return bool(self._reply and self.is_working and not (self._reply.calls or self._mouth.heard()))
 
     def _is_in_a_tool(self) -> bool:
         return bool(self._reply and self._reply.is_acting) and not self._assistant.home.audit.is_paused(

@@ -21,6 +21,9 @@ class Listener(Protocol):
     def is_attending(self) -> bool:
         """Whether speech is meant for it without the wake phrase."""
 
+    def overheard(self, frame: Samples, is_speech: bool) -> bool:
+        """It gets every frame first, and has the last word on whether that is speech."""
+
     def began(self, opening: str | None) -> Utterance:
         """`opening` is None unless it began with the wake phrase."""
 
@@ -73,7 +76,7 @@ class Ears:
     async def _step(self, frame: Samples) -> None:
         threshold = STILL_SPEECH if self._run >= ONSET_FRAMES else SPEECH
         self._run = self._run + 1 if self._detector(frame) > threshold else 0
-        is_speech = self._run >= ONSET_FRAMES
+        is_speech = self._listener.overheard(frame, self._run >= ONSET_FRAMES)
         self._recent.append((frame, is_speech))
         if self.utterance:
             if is_speech and self.utterance.offered:
@@ -96,7 +99,7 @@ class Ears:
             return
         if utterance.read_if_paused() and utterance.reading:
             utterance.reading.add_done_callback(self._was_read)
-        if utterance.is_ripe and not utterance.offered:
+        if not utterance.offered and utterance.is_ripe:
             utterance.offered = True
             self._listener.offered(utterance.words or "", utterance.speech_seconds)
         if utterance.is_over:

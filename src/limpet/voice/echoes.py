@@ -18,9 +18,9 @@ class Echoes:
         self._audible_at = self._distrusted_at = -math.inf
         self._false_alarms = 0
 
-    def tick(self, now: float) -> None:
+    def tick(self, now: float, *, is_speaking: bool) -> None:
         self._now = now
-        if self._device.unplayed:
+        if is_speaking:
             self._audible_at = now
 
     @property

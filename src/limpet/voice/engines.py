@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from limpet.errors import LimpetError
 from limpet.home import Parts
+from limpet.passphrase import Passphrase
 from limpet.threads import in_thread
 from limpet.voice.audio import Samples, decode
 from limpet.voice.names import owner_names
@@ -68,11 +69,12 @@ async def warm(parts: Parts) -> None:
 
 
 async def transcribe(parts: Parts, recording: bytes) -> str:
-    """The words in a sound file, or "" if there are none."""
+    """The words in a sound file, without the passphrase, or "" if there are none."""
     samples = await in_thread(lambda: decode(recording))
-    with closing(local_recogniser(parts).listen(owner_names(parts), lambda words: None)) as hearing:
+    with closing(local_recogniser(parts).listen(owner_names(parts))) as hearing:
         hearing.feed(samples)
-        return await hearing.text()
+        words = await hearing.text()
+    return await in_thread(lambda: Passphrase(parts.home.paths).hide(words))
 
 
 def _engine(parts: Parts, name: str) -> Any:

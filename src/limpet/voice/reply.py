@@ -46,11 +46,11 @@ class Reply:
     watch: Emit
     is_acting: bool = False
     """Whether a tool has been let through and has not ended."""
+    calls: int = 0
     _clauses: Clauses = field(default_factory=Clauses)
     _started: float = field(default_factory=time.time)
     _announced: set[str] = field(default_factory=set)
     _agreed: bool = False
-    _calls: int = 0
     _has_explained: bool = False
     _slow: asyncio.TimerHandle | None = None
 
@@ -64,7 +64,7 @@ class Reply:
                     self._voice(event)
         finally:
             self._tool_ended()
-        if self._calls and self.parts.settings.voice.open_documents:
+        if self.calls and self.parts.settings.voice.open_documents:
             await self._open_document()
 
     def _voice(self, event: Event) -> None:
@@ -109,11 +109,11 @@ class Reply:
     async def _before_tool(self, tool: str) -> None:
         await asyncio.sleep(0)  # What the model said before the call is spoken before any question.
         await self.floor.wait()
-        self._calls += 1
+        self.calls += 1
         cost = self.parts.ledger.of_session(self.chat.id, since=self._started).as_done("").cost or 0
         if self._is_long(tool):
             await self._confirm("That will take a while. Shall I start?")
-        elif self._calls > MANY_CALLS or cost > COSTLY_DOLLARS:
+        elif self.calls > MANY_CALLS or cost > COSTLY_DOLLARS:
             await self._confirm("This is turning into a big job. Shall I continue?")
         await self.floor.wait()
         self.is_acting = True

@@ -21,7 +21,15 @@ log = logging.getLogger(__name__)
 
 
 class Microphone:
-    def __init__(self, assistant: Assistant, show: Show, screen: Approver, chat: Callable[[], Chat]) -> None:
+    def __init__(
+        self,
+        assistant: Assistant,
+        show: Show,
+        screen: Approver,
+        chat: Callable[[], Chat],
+        gives_way: Callable[[], bool],
+    ) -> None:
+        self._gives_way = gives_way
         self._assistant, self._show, self._screen, self._chat = assistant, show, screen, chat
         self.session: Session | None = None
 
@@ -40,7 +48,12 @@ class Microphone:
 
             device = SoundCard(self._assistant.parts.settings.voice, self._tell, patient=True)
             self.session = Session(
-                self._assistant, device, self._tell, screen=self._screen, chat=self._chat()
+                self._assistant,
+                device,
+                self._tell,
+                screen=self._screen,
+                chat=self._chat(),
+                gives_way=self._gives_way,
             )
             await self.session.run()
         except LimpetError as error:

@@ -1,6 +1,7 @@
 """A conversation on one device: when it listens, what it shows, and what it lets through."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import aclosing
 from functools import partial
 
@@ -9,7 +10,6 @@ import numpy as np
 from limpet.assistant import Assistant
 from limpet.chat import Chat
 from limpet.core.events import Approver, Emit
-from limpet.errors import LimpetError
 from limpet.notifications import Outbox
 from limpet.passphrase import PassphraseError
 from limpet.threads import in_thread, preload
@@ -21,13 +21,14 @@ from limpet.voice.conversation import Conversation
 from limpet.voice.detector import speech_detector
 from limpet.voice.ears import Ears
 from limpet.voice.echoes import Echoes
-from limpet.voice.events import Level, Notified, Problem, Show, State, StateChanged, Transcript
+from limpet.voice.events import Level, Notified, Show, State, StateChanged, Transcript
 from limpet.voice.lock import Lock
 from limpet.voice.mouth import POLL_SECONDS, Mouth
-from limpet.voice.names import owner_names
 from limpet.voice.questions import Questions
+from limpet.voice.reflex import Reflex
+from limpet.voice.transcriber import Transcriber
 from limpet.voice.utterance import Utterance
-from limpet.voice.wake import wake_for, without_phrase
+from limpet.voice.wake import wake_for
 
 PROMPTED_SECONDS = 8
 RELOCK_SECONDS = 30 * 60
@@ -36,7 +37,7 @@ CHORE_SECONDS = 1
 NAMES_SECONDS = 60
 ALERT_PAUSE_SECONDS = 1.5
 ALERT_CHARACTERS = 400
-UNPROMPTED_RESEMBLANCE = 0.8
+WITHHELD = "That sounded like the passphrase, so I dropped it."
 
 
 class Session:
@@ -50,8 +51,13 @@ class Session:
         screen: Approver | None = None,
         chat: Chat | None = None,
         watch: Emit | None = None,
+        gives_way: Callable[[], bool] = lambda: False,
     ) -> None:
-        """`screen` takes the approvals that may not be spoken. `watch` sees each turn's own events."""
+        """`screen` takes the approvals that may not be spoken. `watch` sees each turn's own events.
+
+        While it `gives_way`, it hears nothing and starts nothing: two in one room would answer each other.
+        """
+        self._gives_way = gives_way
         home, self._parts = assistant.home, assistant.parts
         self.chat = chat or assistant.session(channel="voice", folder=None)
         self.state: State = "off"
@@ -62,8 +68,8 @@ class Session:
         self._questions = Questions(self._mouth, home.audit, screen, show)
         self._talk = Conversation(assistant, self.chat, self._mouth, self._questions, show, watch or _ignore)
         self._ears: Ears | None = None
-        self._names = owner_names(self._parts)
-        self._echoes = Echoes(device, show)
+        self._transcriber = Transcriber(self._parts, self._lock, show)
+        self._echoes, self._reflex = Echoes(device, show), Reflex(self._mouth)
         self._was_called = self._may_be_echo = False
         # Times are seconds of sound from the microphone.
         self._now = self._attending_until = self._addressed_at = self._level_due = self._chores_due = 0.0
@@ -112,30 +118,17 @@ class Session:
     def is_attending(self) -> bool:
         return not self._needs_waking or self._questions.is_open or self._now < self._attending_until
 
+    def overheard(self, frame: Samples, is_speech: bool) -> bool:
+        return self._reflex.hear(frame, is_speech)
+
     def began(self, opening: str | None) -> Utterance:
         self._was_called = opening is not None
         self._may_be_echo = self._echoes.are_possible
         self._talk.yield_floor()
         self._lock.look()
-        names = [*self._names, "Stop"] if self._may_be_echo else self._names
-        local = partial(engines.local_recogniser(self._parts).listen, names, _ignore, opening or "")
-
-        def instead(error: LimpetError) -> engines.Hearing:
-            self._show(Problem(str(error)))
-            return local()
-
-        def tidy(words: str) -> str:
-            phrase = self._settings.wake_phrase
-            return (
-                without_phrase(words, phrase)
-                if opening
-                else without_phrase(words, phrase, resemblance=UNPROMPTED_RESEMBLANCE)
-            )
-
-        stays_here = self._lock.is_locked or self._settings.recogniser == "whisper"
-        hearing = local() if stays_here else engines.recogniser(self._parts).listen(names, self.read)
-        patient = self._lock.is_locked or self._talk.needs_whole_words
-        return Utterance(hearing, tidy=tidy, instead=instead, patient=patient)
+        return self._transcriber.begin(
+            opening, over_reply=self._may_be_echo, patient=self._talk.needs_whole_words
+        )
 
     def went_on(self) -> None:
         self._may_be_echo |= self._echoes.are_possible
@@ -144,8 +137,7 @@ class Session:
             self._talk.take_back()
 
     def read(self, words: str) -> None:
-        if not (self._lock.is_locked or self._lock.is_in(words)):
-            self._show(Transcript(words))
+        self._transcriber.show_so_far(words)
 
     def offered(self, words: str, speech_seconds: float) -> None:
         is_echo = self._may_be_echo and self._talk.is_echo(words, speech_seconds)
@@ -155,7 +147,10 @@ class Session:
         if self._lock.is_locked:
             if words or self._was_called:
                 self._talk.start(partial(self._try_passphrase, words))
-        elif words and not self._lock.is_in(words):
+        elif words and not self._transcriber.may_pass_on(words):
+            self._talk.stop()
+            self._talk.tell([WITHHELD])
+        elif words:
             self._addressed_at = self._now
             self._show(Transcript(words, final=True))
             self._talk.answer(words)
@@ -178,10 +173,10 @@ class Session:
 
     async def _hear(self, ears: Ears, block: Samples) -> None:
         self._now += len(block) / MICROPHONE_RATE
-        self._echoes.tick(self._now)
-        if self._mouth.is_audible:
+        self._echoes.tick(self._now, is_speaking=self._is_speaking)
+        if self._is_speaking:
             self._attend(max(self._settings.follow_up_seconds, POLL_SECONDS))
-        if self._echoes.need_muting and not ears.is_pressed:
+        if self._gives_way() or (self._echoes.need_muting and not ears.is_pressed):
             block = np.zeros_like(block)
         if ears.utterance and ears.utterance.offered and self._talk.has_answered_early:
             ears.close()
@@ -196,8 +191,12 @@ class Session:
             self._chores_due = self._now + CHORE_SECONDS
             self._in_a_pause()
 
+    @property
+    def _is_speaking(self) -> bool:
+        return self._mouth.is_audible or self._reflex.is_holding
+
     def _state_of(self, ears: Ears) -> State:
-        if self._mouth.is_audible:
+        if self._is_speaking:
             return "speaking"
         if self._lock.is_locked:
             return "locked"
@@ -209,10 +208,12 @@ class Session:
 
     def _in_a_pause(self) -> None:
         if self._now >= self._names_due:
-            self._names, self._names_due = owner_names(self._parts), self._now + NAMES_SECONDS
+            self._names_due = self._now + NAMES_SECONDS
+            self._transcriber.refresh_names()
+        self._lock.look()
         if self._now - self._addressed_at > RELOCK_SECONDS:
             self._lock.close()
-        if self._lock.is_locked or self._now - self._busy_at < ALERT_PAUSE_SECONDS:
+        if self._lock.is_locked or self._gives_way() or self._now - self._busy_at < ALERT_PAUSE_SECONDS:
             return
         if alert := self._alerts.next():
             self._show(Notified(alert.text))

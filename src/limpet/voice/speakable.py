@@ -36,6 +36,14 @@ _UNITS = {
     "°": "degrees",
     "%": "percent",
 }
+_FRACTIONS = {2: "half", 3: "third", 4: "quarter", 8: "eighth", 16: "sixteenth"}
+_SCORES = (5, 10, 20, 100)
+
+FORMULA = re.compile(
+    r"\$\$(.+?)\$\$|\\\((.+?)\\\)|\\\[(.+?)\\\]"
+    r"|(?<!\w)\$([^\s$\d][^$]*|\d[^$]*[\\^=][^$]*)(?<!\s)\$(?!\d)"
+)
+"""LaTeX. Two prices in one sentence are not."""
 
 
 def _money(match: re.Match[str]) -> str:
@@ -80,6 +88,24 @@ def _time(match: re.Match[str]) -> str:
     return _pair(str(hour), minute, "" if half else "o'clock") + (half and f" {half}M")
 
 
+def _slashed_pair(match: re.Match[str]) -> str:
+    """A fraction or a score. Anything else, such as a date or 24/7, is its two numbers."""
+    above, below, whole = int(match["above"]), int(match["below"]), match["whole"]
+    before = match["on"] or (f"{whole} " if whole else "")
+    if not match["on"] and below in _FRACTIONS and 0 < above < below:
+        one = "an" if below == 8 else "a"
+        parts = f"{above} {_FRACTIONS[below]}s" if above > 1 else f"{one} {_FRACTIONS[below]}"
+        return f"{whole} and {parts}" if whole else parts
+    is_score = not match["on"] and below in _SCORES and above <= below
+    return f"{before}{above}{' out of' * is_score} {below}"
+
+
+def _formula(match: re.Match[str]) -> str:
+    """A letter or a short sum is said."""
+    inner = "".join(filter(None, match.groups()))
+    return inner if re.fullmatch(r"[A-Za-z\d .,=+/-]{1,20}", inner) else "the formula shown"
+
+
 def _inline_code(match: re.Match[str]) -> str:
     """A name is said; a command is not."""
     return match[1] if re.fullmatch(r"[\w./~-]{1,60}", match[1]) else "the code shown"
@@ -87,8 +113,14 @@ def _inline_code(match: re.Match[str]) -> str:
 
 _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"!?\[([^\[\]]*)\]\([^\s()]*(?:\([^\s()]*\))?[^()]*\)", r"\1"),
+    (r"^\s*\[[^\]]+\]: \S+\s*$|<!--.*?-->|(?<=[^\W\d]\])\[[\w -]*\]", ""),
     (r"\[\^?\d+\]|\[[ xX]\]|</?[a-zA-Z][\w-]*(?:\s[^<>]*)?/?>", " "),
     (r"`+([^`]+)`+", _inline_code),
+    (FORMULA.pattern, _formula),
+    (r"\b[A-Z]:(?:\\[\w.-]+)*\\(?=\w)", ""),
+    (r"(?:\\[a-zA-Z]{2,}(?:[_^]?\{[^{}]*\})*)+", "the formula shown"),
+    (r"(?<=\w)\^([23])\b", lambda m: " squared" if m[1] == "2" else " cubed"),
+    (r"(?<=\w)\^(?=-?\w)", " to the power "),
     (r"\b(?:file://|mailto:)", ""),
     (r"\b(?:[a-z]{2,9}://|www\.|(?=localhost:\d))(?:www\.)?([\w.-]*\w)(?:\S*[\w/=])?", r"a link to \1"),
     (r"\b(\w+\.[a-z]{2,6})/\S*[\w/=]", r"\1"),
@@ -100,6 +132,12 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)T?", lambda m: f"{calendar.month_name[int(m[2])]} {m[3]}, {m[1]} "),
     (r"(?<=\d:\d\d:\d\d)(?:\.\d+)?(?:(Z)\b|[+-]\d\d:\d\d(?![:\d]))", lambda m: " UTC" if m[1] else ""),
     (r"(?<![\w/])([0-3]?\d)/([0-3]?\d)/(\d{4})(?![\w/])", _slashed_date),
+    (r" ?[¼½¾⅓⅔⅛]", lambda m: " " + unicodedata.normalize("NFKD", m[0][-1]).replace("\u2044", "/")),
+    (
+        r"(?P<on>\b(?:[Oo]n|[Dd]ue|until|[A-Z][a-z]+day,?) )?(?<![\w/.$£€])"
+        r"(?:(?P<whole>\d{1,2}) )?(?P<above>\d{1,3})/(?P<below>\d{1,3})(?![\w/]|\.\d)",
+        _slashed_pair,
+    ),
     (
         rf"\b({_SHORT_MONTH})\.?(?= \d)|(?<=\d )({_SHORT_MONTH})\b",
         lambda m: _SHORT_MONTHS[m[1] or m[2]],
@@ -147,7 +185,7 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"&", " and "),
     (r" ?(?:->|→) ?", " to "),
     (r" [—–|-] |—", ", "),
-    (r"[*~`]+", ""),
+    (r"[*~`]+|==+|\$\$+", ""),
     (r"[_#|<>\[\]{}\\^]+", " "),
     (r" +(?=[,.;:!?](?:\s|$))", ""),
 ]

@@ -1,6 +1,7 @@
 """One thing that the owner says, from its first sound until it is surely over."""
 
 import asyncio
+import math
 import re
 from collections.abc import Callable
 
@@ -14,6 +15,7 @@ QUICK_PAUSE = 0.19
 PATIENT_PAUSE = 0.8
 SURE_PAUSE = 1.0
 UNFINISHED_PAUSE = 1.5
+WARY_PAUSE = 3.0
 COMMAND_SECONDS = 6
 LONGEST_SECONDS = 180
 
@@ -41,9 +43,14 @@ class Utterance:
         *,
         tidy: Callable[[str], str],
         instead: Callable[[LimpetError], Hearing],
-        patient: bool = False,
+        must_wait: Callable[[str], bool],
+        patient: bool,
     ) -> None:
-        """`instead` gives a hearing to fall back on. A `patient` one is not offered before it is over."""
+        """`instead` gives a hearing to fall back on. A `patient` one is not offered before it is over.
+
+        Words for which `must_wait` holds get the longest pause of all.
+        """
+        self._must_wait = must_wait
         self._hearing, self._tidy, self._instead = hearing, tidy, instead
         self._shortest_pause = SURE_PAUSE if patient else QUICK_PAUSE
         self._frames: list[Samples] = []
@@ -79,7 +86,7 @@ class Utterance:
         return True
 
     def end(self) -> None:
-        self._quiet = UNFINISHED_PAUSE
+        self._quiet = math.inf
 
     @property
     def words(self) -> str | None:
@@ -93,6 +100,8 @@ class Utterance:
             return False
         if not self.words:
             return self._quiet >= PATIENT_PAUSE
+        if self._must_wait(self.words):
+            return self._quiet >= WARY_PAUSE
         return self._quiet >= (self._shortest_pause if sounds_finished(self.words) else UNFINISHED_PAUSE)
 
     @property

@@ -20,6 +20,8 @@ SECONDS_A_WORD = 0.6
 GAP_FRAMES = 5
 LOOSE_LIKELIHOOD = -2.3
 CLOSE_TO_BEST = -2.2
+SURE_LIKELIHOOD = -1.3
+TWIN_LIKENESS = (0.65, 0.85)
 TRAINED_CHANCE = 0.5
 RESEMBLANCE = 0.6
 
@@ -75,7 +77,11 @@ class PhraseWake:
             return False
         window = model.filled(encoded)
         likelihood = model.likelihood(window, phrase, phrase.split()[-1:])
-        return likelihood - model.best_likelihood(window, phrase) > CLOSE_TO_BEST
+        guess, best = model.best_guess(window, phrase)
+        _, likeness = _opening_like(guess, phrase)
+        if best > SURE_LIKELIHOOD and TWIN_LIKENESS[0] < likeness < TWIN_LIKENESS[1]:
+            return likelihood > best  # It clearly heard a near twin, such as "Hey, limit".
+        return likelihood - best > CLOSE_TO_BEST
 
 
 class TrainedWake:
@@ -102,6 +108,12 @@ class TrainedWake:
 
 def without_phrase(text: str, phrase: str, *, resemblance: float = RESEMBLANCE) -> str:
     """What follows the wake phrase, however a recogniser has spelt that."""
+    end, likeness = _opening_like(text, phrase)
+    return re.sub(r"^[\s,.!?:;…-]+", "", text[end:]) if likeness >= resemblance else text
+
+
+def _opening_like(text: str, phrase: str) -> tuple[int, float]:
+    """Where the first words that are most like the phrase end, and how like it they are."""
 
     def likeness(end: int) -> float:
         heard, wanted = (re.sub(r"\W", "", each.lower()) for each in (text[:end], phrase))
@@ -109,4 +121,4 @@ def without_phrase(text: str, phrase: str, *, resemblance: float = RESEMBLANCE) 
 
     ends = [word.end() for word in re.finditer(r"[\w']+", text)][: len(phrase.split()) + 2]
     end = max(ends, key=likeness, default=0)
-    return re.sub(r"^[\s,.!?:;…-]+", "", text[end:]) if likeness(end) >= resemblance else text
+    return end, likeness(end)

@@ -66,11 +66,12 @@ class Model:
         [result] = self._network.align(self._tensor(encoded), start, [words], 2 * encoded.shape[1])
         return float(np.log(np.clip(result.text_token_probs, 1e-12, 1)).mean())
 
-    def best_likelihood(self, encoded: Samples, opening: str) -> float:
-        """The same measure for what it would write unprompted, in place of those words."""
+    def best_guess(self, encoded: Samples, opening: str) -> tuple[str, float]:
+        """What it would write unprompted in place of those words, and the same measure for that."""
         tokens = len(self._ids(f" {opening}"))
         prompt = self._ids(f"{self._start(())}<|notimestamps|>")
-        return float(self._write(encoded, prompt, tokens + 1).scores[0]) / tokens
+        result = self._write(encoded, prompt, tokens + 1)
+        return self._tokenizer.decode(result.sequences_ids[0]), float(result.scores[0]) / tokens
 
     def encode(self, samples: Samples, seconds: int) -> Samples:
         padded = np.pad(samples, (0, seconds * MICROPHONE_RATE - len(samples)))
@@ -112,7 +113,8 @@ class Whisper:
         """One at a time, since each takes every core that it is given."""
         return await asyncio.wrap_future(self._worker.submit(lambda: work(self._model)))
 
-    def listen(self, names: Sequence[str], on_words: Callable[[str], None], opening: str = "") -> "_Hearing":
+    def listen(self, names: Sequence[str], on_words: object = None, opening: str = "") -> "_Hearing":
+        """It has no words between pauses, so `on_words` is never called."""
         return _Hearing(self, names, opening)
 
     async def aclose(self) -> None:
