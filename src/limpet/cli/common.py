@@ -110,7 +110,7 @@ def standard_input() -> IO[str]:
 
 def typed(words: Sequence[str]) -> str:
     """The words as one text or, for "-", all of standard input."""
-    return standard_input().read().strip() if list(words) == ["-"] else " ".join(words)
+    return _bounded(standard_input().read).strip() if list(words) == ["-"] else " ".join(words)
 
 
 def queries(argument: str) -> Iterator[str]:
@@ -118,5 +118,15 @@ def queries(argument: str) -> Iterator[str]:
     if argument != "-":
         yield argument
         return
-    for line in standard_input():
+    read_line = standard_input().readline
+    while line := _bounded(read_line):
         yield line.rstrip("\r\n")
+
+
+def _bounded(read: Callable[[int], str]) -> str:
+    """Standard input may never end."""
+    from limpet.attachments import MAX_MESSAGE_CHARACTERS
+
+    if len(text := read(MAX_MESSAGE_CHARACTERS + 1)) > MAX_MESSAGE_CHARACTERS:
+        raise UsageError(f"That is over {MAX_MESSAGE_CHARACTERS:,} characters. Give it as a file.")
+    return text
