@@ -113,12 +113,14 @@ def status(as_json: bool) -> None:
     paths = Paths.discover()
     service = find_service(paths)
     channels = channel_states(paths) if service else []
+    workers = _workers(paths)
     if as_json:
         print_json(
             {
                 "running": bool(service),
                 **{name: getattr(service, name, None) for name in ("url", "pid", "started")},
                 "channels": channels,
+                "workers": workers,
             }
         )
     elif service:
@@ -128,8 +130,21 @@ def status(as_json: bool) -> None:
             click.echo(state_line(channel))
     else:
         click.echo("Not running. `limpet start` starts it.")
+    if workers and not as_json:
+        click.echo(printable("\n".join(workers)))
     if not service:
         raise click.exceptions.Exit(1)
+
+
+def _workers(paths: Paths) -> list[str]:
+    from limpet.keys import Keys
+    from limpet.settings import SettingsError, load_settings
+    from limpet.workers.status import worker_lines
+
+    try:
+        return [each.text for each in worker_lines(load_settings(paths), Keys(paths))]
+    except SettingsError:  # A broken file says nothing of whether the service runs.
+        return []
 
 
 @click.command()
