@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from limpet.errors import LimpetError
-from limpet.importers import chat
+from limpet.importers import chat, sources
 from limpet.importers.times import readings
 
 
@@ -51,7 +51,8 @@ def test_repeated_words_with_no_id_are_separate_turns(run, log, stored):
 
 
 def test_a_bad_line_costs_that_line_only(run, tree, stored, monkeypatch):
-    monkeypatch.setattr(chat, "MAX_LINE_BYTES", 3000)
+    for module in (chat, sources):
+        monkeypatch.setattr(module, "MAX_LINE_CHARACTERS", 3000)
     bad = ["[1]", '{"text": "to', "[" * 2000, line(1, ""), line(1, "x", time="soon"), line(1, "x" * 7000)]
     content = "\n".join([*bad, line(2, "half \ud83d"), ""]).encode() + b'{"text": "caf\xe9"}\n'
     output = run("chat", tree({"chat": content + line(3, "last").encode()}) / "chat")
@@ -124,3 +125,18 @@ def test_a_forgotten_turn_does_not_come_back(run, log, stored, forget):
 def test_a_wrong_path_is_named(run, tmp_path, kind):
     with pytest.raises(LimpetError, match="nowhere"):
         run(kind, tmp_path / "nowhere")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        '{"text": "One"}\r{"text": "Two"}\r',
+        '{"text": "One",}\n{"text": "Two", },\n',
+        '\ufeff{"text": "One"}\n\ufeff{"text": "Two"}',
+        '{"content": [{"type": "text", "text": "One"}, {"type": "image"}]}\n{"content": ["Two"]}',
+    ],
+    ids=["old Mac line ends", "trailing commas", "two files joined", "content in parts"],
+)
+def test_a_log_from_another_program_loses_no_turn(run, tree, stored, saved):
+    assert run("chat", tree({"log": saved}) / "log") == "Imported 2 turns.\n"
+    assert [turn.text for turn in stored()] == ["One", "Two"]

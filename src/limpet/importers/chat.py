@@ -1,6 +1,7 @@
 """A chat log: one JSON object a line, with id, session, speaker, time and text."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
@@ -11,11 +12,11 @@ from typing import Any, NamedTuple
 from limpet.documents import DocumentError, read_bytes, read_document
 from limpet.errors import LimpetError
 from limpet.importers.job import Job, stable_id
+from limpet.importers.sources import LONG_LINE, MAX_LINE_CHARACTERS, lines_of
 from limpet.importers.times import readings, seconds, shows_day_first
 from limpet.memory.records import ASSISTANT_SPEAKER, OWNER_SPEAKER, Memory
 
-MAX_LINE_BYTES = 10_000_000
-_PROGRESS_LINES = 1000
+_TRAILING_COMMAS = re.compile(r"(?:,\s*+)?\},?\Z")
 _OTHER_NAMES = {
     "content": "text",
     "message": "text",
@@ -78,8 +79,7 @@ class _ChatFile:
                 self._job.tally.skip(reason, ": ".join((place, *value)))
 
     def _turn(self, fields: dict[str, Any]) -> _Turn:
-        text = fields.get("text")
-        if isinstance(text, list | dict) or not (text := _plain(text)):
+        if not (text := _words(fields.get("text"))):
             raise _BadLineError('no text under "text"')
         source_id, session, speaker = (_plain(fields.get(key)) for key in ("id", "session", "speaker"))
         if speaker.lower() in (OWNER_SPEAKER, ASSISTANT_SPEAKER):
@@ -120,23 +120,11 @@ class _ChatFile:
                 pass  # Line by line, what is sound in it still comes in.
             else:
                 return ((f"item {number}", item) for number, item in enumerate(items, 1))
-        return self._lines()
-
-    def _lines(self) -> Iterator[tuple[str, bytes]]:
-        size = self._path.stat().st_size
-        with self._path.open("rb") as file:
-            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
-                rest = line
-                while len(rest) == MAX_LINE_BYTES and not rest.endswith(b"\n"):
-                    rest = file.readline(MAX_LINE_BYTES)
-                if line.strip(b"\xef\xbb\xbf \t\r\n"):
-                    yield f"line {number}", line
-                if number % _PROGRESS_LINES == 0:
-                    self._job.progress(file.tell(), size, "bytes")
+        return lines_of(self._job, self._path, errors="surrogateescape")
 
 
 def _fields(entry: object) -> dict[str, Any]:
-    if isinstance(entry, bytes):
+    if isinstance(entry, str):
         entry = _decoded(entry)
     if not isinstance(entry, dict):
         raise _BadLineError('not a JSON object like {"id", "session", "speaker", "time", "text"}')
@@ -144,15 +132,22 @@ def _fields(entry: object) -> dict[str, Any]:
     return {name: fields[other] for other, name in _OTHER_NAMES.items() if other in fields} | fields
 
 
-def _decoded(line: bytes) -> object:
-    if len(line) == MAX_LINE_BYTES:
-        raise _BadLineError(f"longer than {MAX_LINE_BYTES // 10**6} MB")
+def _decoded(line: str) -> object:
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise _BadLineError(LONG_LINE)
     try:
-        return json.loads(line.decode("utf-8-sig").strip().removesuffix(","), strict=False)
-    except UnicodeDecodeError:
+        return json.loads(_TRAILING_COMMAS.sub("}", line).encode(), strict=False)
+    except UnicodeEncodeError:
         raise _BadLineError("not UTF-8 text; save the file again as UTF-8") from None
     except (ValueError, RecursionError):
         return None
+
+
+def _words(text: object) -> str:
+    """Models' logs hold a list of parts, of which only some are text."""
+    parts = text if isinstance(text, list) else [text]
+    said = (part.get("text") if isinstance(part, dict) else part for part in parts)
+    return "\n\n".join(_plain(each) for each in said if not isinstance(each, list | dict | None)).strip()
 
 
 def _plain(value: object) -> str:

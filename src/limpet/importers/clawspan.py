@@ -120,7 +120,7 @@ class _Graph:
 
     def _descriptions(self) -> Iterator[Memory]:
         for entity in self._entities.values():
-            kind = entity.get("type") if entity.get("type") not in ("fact", "value", "unknown") else None
+            kind = "" if entity.get("type") in ("fact", "value", "unknown") else in_words(entity.get("type"))
             details = in_words(parsed(entity.get("properties")))
             if kind or details:
                 text = f"{entity['name']}: {'; '.join(filter(None, (kind, details)))}"

@@ -21,12 +21,14 @@ from limpet.core.messages import OUTSIDE
 from limpet.documents import read_document
 from limpet.errors import LimpetError
 from limpet.importers.job import BATCH_MEMORIES, FORGOTTEN, Job, stable_id
+from limpet.importers.sources import lines_of
 from limpet.memory.records import ASSISTANT_SPEAKER, Memory
 from limpet.prompts import prompt
 from limpet.tools import disk
 from limpet.tools.undo.scanning import scan
 
-MAX_LINE_CHARACTERS = 20_000_000
+_MOST_TEARS = 100
+"""In one line. Each costs a pass over all of it."""
 _EMBEDDING = re.compile(r'(?<!\\)"embedding":\s*\[[^\]"{]*\]')
 _RECORD_START = re.compile(r'\{\s*"(?:id|timestamp|kind|content)"\s*:')
 
@@ -162,21 +164,17 @@ class _Stream:
         return cast("Kind", kind), memory, _whole(record.get("depth"), 0, 1000, 0), sources
 
     def _records(self, file: Path) -> Iterator[dict[str, Any]]:
-        done, size = 0, file.stat().st_size
-        with file.open(encoding="utf-8-sig", errors="replace") as stream:
-            for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_CHARACTERS), ""), 1):
-                self._job.progress(min(done := done + len(raw), size), size, "bytes")
-                line = _EMBEDDING.sub('"embedding":0', raw).strip()
-                records, is_whole = _records_in(line)
-                yield from records
-                if not is_whole:
-                    self._job.tally.skip("a record is torn or is not JSON", f"line {number}")
+        for place, line in lines_of(self._job, file, errors="replace"):
+            records, is_whole = _records_in(_EMBEDDING.sub('"embedding":0', line))
+            yield from records
+            if not is_whole:
+                self._job.tally.skip("a record is torn or is not JSON", place)
 
 
 def _records_in(line: str) -> tuple[list[dict[str, Any]], bool]:
     """A torn line has the next record glued to it. Also returns whether nothing was torn."""
-    records, place, is_whole = [], 0, True
-    while place < len(line):
+    records, place, tears = [], 0, 0
+    while place < len(line) and tears < _MOST_TEARS:
         try:
             record, place = json.JSONDecoder().raw_decode(line, place)
         except (ValueError, RecursionError):
@@ -185,8 +183,8 @@ def _records_in(line: str) -> tuple[list[dict[str, Any]], bool]:
         if isinstance(record, dict):
             records.append(record)
         else:
-            is_whole = False
-    return records, is_whole
+            tears += 1
+    return records, not tears
 
 
 def _whole(value: Any, least: int, most: int, default: int) -> int:

@@ -1,16 +1,14 @@
 """HushClaw's settings, wherever Limpet has none of its own."""
 
 import os
-import tomllib
 from pathlib import Path
 
 from limpet.errors import UsageError
 from limpet.importers.job import Job
 from limpet.importers.servers import take_servers
-from limpet.importers.sources import text_of
 from limpet.models.addresses import host_of
 from limpet.models.providers import COMPATIBLE, OWN_KEY, PROVIDERS, configured_provider
-from limpet.settings.loading import SettingsError, Tree, read_file, validate
+from limpet.settings.loading import SettingsError, Tree, read_file, read_toml, validate
 from limpet.settings.saving import save_settings
 from limpet.settings.schema import AgentDefinition, ProviderSettings
 
@@ -29,9 +27,9 @@ def read_settings(job: Job, folder: Path) -> Tree:
     if not file.exists() and folder.match(".local/share/hushclaw"):
         file = Path(os.environ.get("XDG_CONFIG_HOME") or folder.parents[2] / ".config", "hushclaw", _FILE)
     try:
-        tree = tomllib.loads(text_of(job, file) or "")
-    except tomllib.TOMLDecodeError as error:
-        job.tally.skip(f"the settings cannot be read ({error})", file)
+        tree, _ = read_toml(file)
+    except (SettingsError, OSError) as error:
+        job.tally.skip_file(file, error)
         return {}
     return {name: table for name, table in tree.items() if isinstance(table, dict)}
 

@@ -8,10 +8,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from limpet.credentials import Secrets
+from limpet.errors import one_line
 from limpet.home import Parts
 from limpet.importers.times import readings, seconds
 from limpet.memory.records import Memory
@@ -51,6 +53,10 @@ class Tally:
         skipped.count += 1
         if example is not None and len(skipped.examples) < MAX_EXAMPLES:
             skipped.examples.append(str(example))
+
+    def skip_file(self, path: Path, error: Exception) -> None:
+        """Files that fail in one way count together."""
+        self.skip(one_line(error).replace(str(path), "the file").rstrip("."), path)
 
 
 class Job:

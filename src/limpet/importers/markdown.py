@@ -9,14 +9,23 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n([^\n:]+:.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-_BULLET = re.compile(r"\s*(?:[-*+•]|\d+[.)])(?:\s+|$)")
+_COMMENT = re.compile(r"<!--(?:(?!-->).)*+-->", re.DOTALL)
+_BULLET = re.compile(r"\A\s*(?:[-*+•]|\d+[.)])(?:\s+|$)")
 _PASTED = str.maketrans("\xa0•", " -")
+_LINES_AT_ONCE = 2000
 
 
 class Piece(NamedTuple):
     headings: tuple[str, ...]
     """Those that it stands under, outermost first."""
     text: str
+
+
+class _Start(NamedTuple):
+    line: int
+    kind: str
+    level: str = ""
+    title: str = ""
 
 
 class _Block(NamedTuple):
@@ -50,12 +59,12 @@ def entries(text: str) -> Iterator[Piece]:
     """Each paragraph and each list item, with what is nested in it."""
     lead, listing = "", False
     for kind, (headings, written) in _blocks(text):
-        entry = _BULLET.sub("", written, count=1).strip() if kind == "list_item_open" else written.strip()
+        entry = _BULLET.sub("", written).strip() if kind == "list_item_open" else written.strip()
         if kind == "paragraph_open" and entry.rstrip("*_").endswith(":") and "\n" not in entry:
             lead, listing = entry, False  # "Allergies:" is what makes sense of the "Nuts" below it.
         elif kind == "heading_open":
             lead = ""
-        elif kind != "hr" and entry and not re.fullmatch(r"<!--.*-->", entry, re.DOTALL):
+        elif kind != "hr" and entry and not _COMMENT.fullmatch(entry):
             if kind != "list_item_open" and listing:
                 lead = ""
             yield Piece(headings, f"{lead} {entry}".strip())
@@ -69,21 +78,32 @@ def _joined(blocks: list[_Block]) -> Piece:
 
 def _blocks(text: str) -> Iterator[_Block]:
     """The outermost blocks and list items. Together they hold every line."""
-    tokens, lines = _parser().parse(text.translate(_PASTED)), text.split("\n")
-    starts = {0: ("paragraph_open", 0)} | {
-        token.map[0]: (token.type, index)
-        for index, token in enumerate(tokens)
-        if token.map and token.level == (token.type == "list_item_open")
-    }
+    lines = text.split("\n")
     headings: dict[str, str] = {}
-    for start, end in pairwise([*starts, len(lines)]):
-        kind, index = starts[start]
-        if kind == "heading_open":
-            level = tokens[index].tag
-            headings = {tag: title for tag, title in headings.items() if tag < level}
-            headings[level] = tokens[index + 1].content[:200]
-        if (written := "\n".join(lines[start:end]) + "\n").strip():
-            yield _Block(kind, Piece(tuple(headings.values()), written))
+    for start, end in pairwise(_starts(lines)):
+        if start.kind == "heading_open":
+            headings = {level: title for level, title in headings.items() if level < start.level}
+            headings[start.level] = start.title[:200]
+        if (written := "\n".join(lines[start.line : end.line]) + "\n").strip():
+            yield _Block(start.kind, Piece(tuple(headings.values()), written))
+
+
+def _starts(lines: list[str]) -> Iterator[_Start]:
+    """A stretch at a time, because the parser's tokens take hundreds of times the memory of their text."""
+    yield _Start(0, "paragraph_open")
+    first = 0
+    while first < len(lines):
+        end = first + _LINES_AT_ONCE
+        tokens = _parser().parse("\n".join(lines[first:end]).translate(_PASTED))
+        found = [
+            _Start(first + token.map[0], token.type, token.tag, following.content)
+            for token, following in pairwise(tokens + tokens[:1])
+            if token.map and token.level == (token.type == "list_item_open")
+        ]
+        # The last block may go on, so the next stretch begins with it.
+        first = found.pop().line if end < len(lines) and len(found) > 1 else end
+        yield from found
+    yield _Start(len(lines), "")
 
 
 @cache

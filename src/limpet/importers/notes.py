@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import aclosing
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,10 +12,11 @@ from limpet.core.messages import Label
 from limpet.errors import LimpetError
 from limpet.importers.job import Job, stable_id
 from limpet.importers.markdown import Piece, front_matter, sections
-from limpet.importers.sources import files_in, text_of
+from limpet.importers.sources import files_in
 from limpet.memory.recall.passages import passages
 from limpet.memory.records import Memory
 from limpet.tools.file_labels import FileLabels
+from limpet.workers.parsing import read_documents
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 SUFFIXES = (*MARKDOWN, ".txt", ".text", ".rst", ".org", ".pdf", ".docx")
@@ -52,10 +54,14 @@ class Documents:
         self._sources = {thread: source for source, thread in self._threads.items()}
 
     async def add(self, files: list[Path]) -> None:
-        for done, path in enumerate(files, 1):
-            if (text := text_of(self._job, path)) is not None:
-                await self._add(path, self._job.scrub(text))
-            self._job.progress(done, len(files), "files")
+        job, done = self._job, 0
+        async with aclosing(read_documents(job.parts.crew, files)) as documents:
+            async for path, read in documents:
+                if isinstance(read, str):
+                    await self._add(path, job.scrub(read.replace("\r", "\n")))
+                else:
+                    job.tally.skip_file(path, read)
+                job.progress(done := done + 1, len(files), "files")
 
     async def _add(self, path: Path, text: str) -> None:
         source, thread = self._job.scrub(str(path)), f"document:{stable_id(text.strip())}"

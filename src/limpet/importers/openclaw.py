@@ -1,20 +1,17 @@
 """The workspace of OpenClaw, nanobot or Hermes."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-
-import json5
-import yaml
 
 from limpet.errors import LimpetError
 from limpet.importers.belongings import own_text, take_persona, take_skills
 from limpet.importers.job import Job, stable_id
 from limpet.importers.markdown import Piece, entries, front_matter
 from limpet.importers.notes import Documents, readable
+from limpet.importers.openclaw_settings import settings_in
 from limpet.importers.servers import take_servers
-from limpet.importers.sources import is_own
+from limpet.importers.sources import SourceError, is_own
 from limpet.memory.records import Memory
 from limpet.paths import PERSONA_FILES
 from limpet.settings.loading import Tree
@@ -46,7 +43,8 @@ async def import_openclaw(job: Job, path: Path) -> None:
     for tree in settings:
         take_servers(job, tree)
     for file in source.paths("cron/jobs.json"):
-        for task in source.tree(file).get("jobs") or ():
+        tasks = source.tree(file).get("jobs")
+        for task in tasks if isinstance(tasks, list) else ():
             job.tally.skip(_NO_JOBS, task.get("name") if isinstance(task, dict) else None)
 
 
@@ -72,16 +70,11 @@ class _Source:
         return [path for path in found if is_own(self._job, path, self.top)]
 
     def tree(self, file: Path) -> Tree:
-        text = own_text(self._job, file, self.top).strip() or "{}"
         try:
-            tree = yaml.safe_load(text) if file.suffix == ".yaml" else json5.loads(text)
-            tree = json.loads(json.dumps(tree, default=str, skipkeys=True))  # YAML's keys need not be text.
-        except (ValueError, yaml.YAMLError, RecursionError):
-            tree = None
-        if not isinstance(tree, dict):
-            self._job.tally.skip("the settings cannot be read; fix their syntax", file)
+            return settings_in(own_text(self._job, file, self.top), is_yaml=file.suffix == ".yaml")
+        except SourceError as error:
+            self._job.tally.skip_file(file, error)
             return {}
-        return tree
 
     def take_persona(self) -> None:
         for name in PERSONA_FILES:

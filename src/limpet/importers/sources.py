@@ -1,21 +1,23 @@
 """Reading other programs' files without leaving a trace beside them."""
 
+import io
 import os
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from limpet.documents import DocumentError, read_document
 from limpet.errors import LimpetError, one_line
 from limpet.importers.job import Job
 from limpet.paths import private_folder
 
-Row = dict[str, Any]
-
+MAX_LINE_CHARACTERS = 10_000_000
+LONG_LINE = f"longer than {MAX_LINE_CHARACTERS:,} characters"
 LINK = "a link; import what it leads to instead"
 _VENDOR_FOLDERS = {
     "node_modules",
@@ -27,6 +29,18 @@ _VENDOR_FOLDERS = {
     "venv",
 }
 _COPY_TRIES = 5
+_PROGRESS_LINES = 1000
+
+Row = dict[str, Any]
+
+
+class SourceError(LimpetError):
+    pass
+
+
+class _Record(Row):
+    def __missing__(self, column: str) -> NoReturn:
+        raise SourceError(f"the database is of another kind or version (it has no column {column})")
 
 
 def files_in(job: Job, folder: Path) -> Iterator[Path]:
@@ -56,8 +70,23 @@ def text_of(job: Job, path: Path) -> str | None:
     try:
         return read_document(path).replace("\r", "\n")
     except DocumentError as error:
-        job.tally.skip(str(error).replace(str(path), "the file").rstrip("."), path)
+        job.tally.skip_file(path, error)
         return None
+
+
+def lines_of(job: Job, path: Path, errors: str) -> Iterator[tuple[str, str]]:
+    """Those that are not blank, each with its place. One that is too long is cut, but still too long."""
+    size = path.stat().st_size
+    with path.open("rb") as raw, io.TextIOWrapper(raw, "utf-8-sig", errors) as file:
+        read = partial(file.readline, MAX_LINE_CHARACTERS + 1)
+        for number, line in enumerate(iter(read, ""), 1):
+            rest = line
+            while rest and not rest.endswith("\n"):
+                rest = read()
+            if len(line.removesuffix("\n")) > MAX_LINE_CHARACTERS or (line := line.strip("\ufeff \t\n")):
+                yield f"line {number}", line
+            if number % _PROGRESS_LINES == 0:
+                job.progress(raw.tell(), size, "bytes")
 
 
 def is_own(job: Job, path: Path, folder: Path) -> bool:
@@ -84,7 +113,7 @@ class Tables:
         names = [column[0] for column in cursor.description]
         for row in cursor:
             cells = (_decoded(cell) if isinstance(cell, bytes) else cell for cell in row)
-            yield dict(zip(names, cells, strict=True))
+            yield _Record(zip(names, cells, strict=True))
 
 
 @contextmanager
@@ -107,10 +136,6 @@ def costing_only(job: Job, path: Path) -> Iterator[None]:
         job.tally.skip(f"the database is damaged or of another kind ({error})", path)
     except SourceError as error:
         job.tally.skip(str(error), path)
-
-
-class SourceError(LimpetError):
-    pass
 
 
 def _copy_database(path: Path, copy: Path) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, tzinfo
+from datetime import MAXYEAR, MINYEAR, UTC, datetime, tzinfo
 
 _EPOCH = re.compile(r"\d{9,19}(\.\d*)?")
 _YEAR_FIRST = re.compile(r"\W*\d{4}")
@@ -15,7 +15,11 @@ _ZONE_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
 
 def readings(value: object) -> tuple[datetime, ...]:
     """None for what is not a time, one for a clear time, and two for 01/02/2024: day first, month first."""
-    text = str(value).strip()
+    # Programs write the first and last years for "never", and some zone would push them off the calendar.
+    return tuple(each for each in _readings(str(value).strip()) if MINYEAR < each.year < MAXYEAR)
+
+
+def _readings(text: str) -> tuple[datetime, ...]:
     try:
         if _EPOCH.fullmatch(text):
             return (_from_epoch(float(text)),)
