@@ -4,10 +4,12 @@ import json
 import sqlite3
 import tarfile
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from filelock import FileLock
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from limpet.backup import restoring
 from limpet.backup.exporting import export
@@ -218,6 +220,10 @@ def changed(file, change):
             "damaged",
         ),
         (lambda file: changed(file, lambda data: data[:-8] + bytes(4) + data[-4:]), "damaged"),
+        (lambda file: changed(file, lambda data: gzip.decompress(data).rpartition(b"data/")[0]), "damaged"),
+        (lambda file: rewritten(file, ("data/twice", ""), ("data/twice", "")), "damaged"),
+        (lambda file: rewritten(file, ("data/file", ""), ("data/file/inside", "")), "damaged"),
+        (lambda file: rewritten(file, ("data/é\0", "")), "damaged"),
         (lambda file: changed(file, lambda data: b""), "not a Limpet export"),
         (lambda file: changed(file, lambda data: gzip.compress(b"hello")), "not a Limpet export"),
         (lambda file: rewritten(file, format=2), "newer Limpet"),
@@ -263,3 +269,23 @@ def test_a_failure_halfway_puts_everything_back(file, other, monkeypatch):
     with pytest.raises(OSError, match="full"):
         restore(other, file)
     assert contents(other.config, other.data) == before
+
+
+def test_an_export_that_a_browser_unpacked_is_restored(file, other):
+    restore(other, changed(file, gzip.decompress))
+    assert (other.data / FILES[-1]).read_text() == FILES[-1]
+
+
+@settings(max_examples=25)
+@given(data=st.data())
+def test_a_spoilt_header_restores_everything_or_nothing(file, other, data):
+    with tarfile.open(file) as archive:
+        starts = [member.offset_data - tarfile.BLOCKSIZE for member in archive]
+    content = bytearray(gzip.decompress(file.read_bytes()))
+    content[data.draw(st.sampled_from(starts)) + data.draw(st.integers(0, 300))] ^= data.draw(
+        st.integers(1, 255)
+    )
+    file.with_name("spoilt").write_bytes(content)
+    with suppress(LimpetError):
+        restore(other, file.with_name("spoilt"))
+        assert [(other.data / name).read_text() for name in FILES[4:]] == list(FILES[4:])

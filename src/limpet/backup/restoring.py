@@ -1,6 +1,7 @@
 """Bringing an export back. It is unpacked and checked in full before anything in the home moves."""
 
 import gzip
+import io
 import os
 import shutil
 import sqlite3
@@ -24,8 +25,22 @@ from limpet.paths import Paths, private_folder, write_private
 from limpet.progress import Progress, Report, silent
 from limpet.tools.file_labels import FileLabels
 
-_DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, sqlite3.DatabaseError, StorageError)
+_DAMAGE = (
+    *(tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, sqlite3.DatabaseError, StorageError),
+    *(FileExistsError, NotADirectoryError, ValueError, OverflowError, RecursionError),  # From odd headers.
+)
 _MAX_MANIFEST_BYTES = 100_000
+_PIECE_BYTES = 1 << 20
+_GZIP_START = b"\x1f\x8b"
+
+
+class _Piecemeal(io.BufferedReader):
+    """tarfile reads a header whole, however long it claims to be."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is None or not 0 <= size <= 2 * _PIECE_BYTES:
+            raise tarfile.ReadError
+        return super().read(size)
 
 
 def restore(paths: Paths, file: Path, report: Report = silent) -> Path | None:
@@ -35,7 +50,8 @@ def restore(paths: Paths, file: Path, report: Report = silent) -> Path | None:
         config = "data" if paths.config == paths.data else "config"
         staged = paths._replace(config=Path(folder, config), data=Path(folder, "data"))
         try:
-            manifest = _unpack(file, staged, report)
+            with file.open("rb") as raw:
+                manifest = _unpack(raw, file, staged, report)
             _check_database(staged, Path(manifest.data), paths.data)
         except _DAMAGE as error:
             raise LimpetError(
@@ -71,20 +87,32 @@ def _require_unused(database: Path) -> None:
             raise LimpetError("Another Limpet command is using the database. End it, then restore.") from None
 
 
-def _unpack(file: Path, staged: Paths, report: Report) -> Manifest:
+def _unpack(raw: io.BufferedReader, file: Path, staged: Paths, report: Report) -> Manifest:
     size = file.stat().st_size
-    with file.open("rb") as raw, gzip.open(raw) as stream:
-        if raw.peek(2)[:2] != b"\x1f\x8b" or not stream.peek(len(MANIFEST)).startswith(MANIFEST.encode()):
+    # Some browsers take the gzip off a download.
+    opened = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP_START) else raw
+    with _Piecemeal(opened) as stream:
+        if not stream.peek(len(MANIFEST)).startswith(MANIFEST.encode()):
             raise LimpetError(f"{file} is not a Limpet export. For other files, see `limpet import --help`.")
         with tarfile.open(fileobj=stream, mode="r:") as archive:
             members = iter(archive)
             manifest = _manifest(archive, next(members), file)
             for member in members:
+                if member.size > shutil.disk_usage(private_folder(staged.data)).free:
+                    raise LimpetError(f"The disk has no room for all that {file} holds. Free some space.")
                 _extract(archive, member, _place(member, staged, file))
                 report(Progress("Restoring", raw.tell() - 1, size, "bytes"))
-        while stream.read(1 << 20):  # The checksum is at the very end.
-            pass
+        _read_padding(stream)
     return manifest
+
+
+def _read_padding(stream: _Piecemeal) -> None:
+    """tarfile takes a cut or a spoilt header for the end, and gzip's checksum comes last of all."""
+    if not stream.peek(1):
+        raise EOFError
+    while padding := stream.read(_PIECE_BYTES):
+        if padding.strip(b"\0"):
+            raise tarfile.ReadError
 
 
 def _manifest(archive: tarfile.TarFile, member: tarfile.TarInfo, file: Path) -> Manifest:
@@ -117,7 +145,7 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, path: Path) -> N
         path.symlink_to(member.linkname)
     elif content := archive.extractfile(member):
         with path.open("xb") as copy:
-            shutil.copyfileobj(content, copy, 1 << 20)
+            shutil.copyfileobj(content, copy, _PIECE_BYTES)
         path.chmod(member.mode & 0o755)
         os.utime(path, (member.mtime, member.mtime))
 
