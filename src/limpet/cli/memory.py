@@ -7,7 +7,16 @@ from datetime import datetime, tzinfo
 
 import click
 
-from limpet.cli.common import is_interactive, print_json, print_table, printable, queries, say, with_home
+from limpet.cli.common import (
+    is_interactive,
+    print_json,
+    print_table,
+    printable,
+    queries,
+    say,
+    typed,
+    with_home,
+)
 from limpet.core.origin import OWNER_SCOPE
 from limpet.errors import UsageError
 from limpet.home import Home
@@ -30,8 +39,7 @@ async def remember(home: Home, title: str, pin: bool, text: tuple[str, ...]) -> 
     """Save TEXT as a note, and print its id. With "-", the text is read from standard input."""
     parts = home.parts()
     parts.keeper.sync()
-    written = "\n".join(queries("-")) if text == ("-",) else " ".join(text)
-    note = parts.keeper.remember(written, title=title)
+    note = parts.keeper.remember(typed(text), title=title)
     if pin:
         parts.keeper.pin(note)
     click.echo(note.id)

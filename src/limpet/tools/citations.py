@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from limpet.core.links import canonical, links_in
 
 UNREAD = "(link removed: never fetched)"
-CODE_BLOCK = r"^ {0,3}(?P<fence>`{3,}|~{3,})(?s:.*?)^ {0,3}(?P=fence)"
+CODE_BLOCK = r"^ {0,3}(?P<fence>`{3,}+|~{3,}+)(?s:.*?)^ {0,3}(?P=fence)"
 _ADDRESS = r"(?:https?://|\bwww\.)(?:[^\s<>\"`\\()\[\]|，。；！？、）]|\([^\s()]{0,200}\))+(?<![.,;:!?'*])"
 _LINK = rf"\[(?P<words>[^\[\]\n]{{0,500}})\]\(<?{_ADDRESS}>?(?: \"[^\"\n]*\")?\)"
 _CITATION = re.compile(

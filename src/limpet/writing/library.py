@@ -29,7 +29,7 @@ _RESERVED = re.compile(r"con|prn|aux|nul|(com|lpt)\d|agents|claude|gemini|skill"
 
 def readable_name(title: str) -> str:
     """A file's name, without its suffix, that every system takes."""
-    words = re.sub(r"[:/\\|]+\s+", " - ", unicodedata.normalize("NFC", title))
+    words = re.sub(r"(?<![:/\\|])[:/\\|]+\s+", " - ", unicodedata.normalize("NFC", title))
     kept = "".join(each if each.isprintable() and each not in '<>:"/\\|?*#`$[]' else " " for each in words)
     name = re.sub(r"\.(md|pdf|docx)$", "", " ".join(kept.split()), flags=re.IGNORECASE).strip(" .-~")
     if len(name.encode()) > _NAME_BYTES:

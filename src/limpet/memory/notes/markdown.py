@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import MAXYEAR, datetime, tzinfo
 from typing import NamedTuple, Self, get_args
 
 import msgspec
@@ -102,7 +102,8 @@ class NoteFile(NamedTuple):
     def _time(self, name: str, zone: tzinfo) -> float | None:
         with suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(self.fields.get(name, ""))
-            return max(0, moment.replace(tzinfo=moment.tzinfo or zone).timestamp())
+            if moment.year < MAXYEAR:  # It stands for "never".
+                return max(0, moment.replace(tzinfo=moment.tzinfo or zone).timestamp())
         return None
 
 

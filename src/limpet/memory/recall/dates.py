@@ -6,12 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, timedelta
 
+from limpet.days import MONTHS, NUMBERS, WEEKDAYS, period
+
 Span = tuple[date, date]
 """The first day and the last."""
 
-MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
-_COUNTS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _DAYS_BACK = {
     "day before yesterday": 2,
@@ -82,21 +81,13 @@ def _weekday(match: re.Match[str], today: date) -> list[Span]:
 
 
 def _period(match: re.Match[str], today: date) -> list[Span]:
-    back = match[1].casefold() != "this"
-    monday = today - timedelta(today.weekday() + 7 * back)
-    year, month = divmod(today.year * 12 + today.month - 1 - back, 12)
-    first, last = {
-        "weekend": (monday + timedelta(5), monday + timedelta(6)),
-        "week": (monday, monday + timedelta(6)),
-        "month": _month(year, month + 1),
-        "year": (date(today.year - back, 1, 1), date(today.year - back, 12, 31)),
-    }[match[2].casefold()]
+    first, last = period(match[2].casefold(), today, 0 if match[1].casefold() == "this" else -1)
     return [(first, today if match[1].casefold() == "past" else last)]
 
 
 def _ago(match: re.Match[str], today: date) -> list[Span]:
     word, unit = match[1].casefold(), _DAYS_IN[match[2].casefold()]
-    counts = {name: count for count, name in enumerate(_COUNTS)} | {"a": 1, "couple of": 2, "few": 3}
+    counts = {name: count for count, name in enumerate(NUMBERS, 1)} | {"a": 1, "couple of": 2, "few": 3}
     day = today - timedelta(unit * (counts[word] if word in counts else int(word)))
     return [(day - timedelta(unit // 2), day + timedelta(unit // 2))]
 
@@ -115,6 +106,6 @@ _PATTERNS: dict[str, _Reader] = {
     "|".join(_DAYS_BACK): _named_day,
     rf"\b(last|on|this past) ({'|'.join(WEEKDAYS)})\b": _weekday,
     r"\b(last|this|past) (weekend|week|month|year)\b": _period,
-    rf"\b(\d\d?|a|couple of|few|{'|'.join(_COUNTS)}) (day|week|month|year)s? ago\b": _ago,
+    rf"\b(\d\d?|a|couple of|few|{'|'.join(NUMBERS)}) (day|week|month|year)s? ago\b": _ago,
 }
 _READERS = [(re.compile(pattern, re.IGNORECASE | re.ASCII), read) for pattern, read in _PATTERNS.items()]
