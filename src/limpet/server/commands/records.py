@@ -1,10 +1,12 @@
 """What was spent, what was done, and what stands allowed."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
+from limpet.home import Parts
 from limpet.server.client import Client, Frame
 from limpet.server.commands.base import Command, Limit, Offset, Service
 
@@ -15,13 +17,13 @@ class GetUsage(Command):
     days: Annotated[int, msgspec.Meta(ge=1, le=366)] = 30
 
     async def run(self, service: Service, client: Client) -> Frame:
-        parts = service.assistant.parts
+        # A busy year takes long enough to add up that every chat would stall.
+        return await asyncio.to_thread(self._added_up, service.assistant.parts)
+
+    def _added_up(self, parts: Parts) -> Frame:
         ledger = parts.ledger
-        chats = [
-            (key, parts.sessions.get(key), total)
-            for key, total in ledger.by("session", self.days).items()
-            if key
-        ]
+        dearest = [(key, total) for key, total in ledger.by("session", self.days).items() if key]
+        chats = [(key, parts.sessions.get(key), total) for key, total in dearest[:CHATS_LISTED]]
         return {
             "type": "usage",
             "today": ledger.today(),
@@ -30,7 +32,7 @@ class GetUsage(Command):
             "models": ledger.by("model", self.days),
             "sessions": [
                 {"session_id": key, "title": session and session.title, "total": total}
-                for key, session, total in chats[:CHATS_LISTED]
+                for key, session, total in chats
             ],
         }
 
