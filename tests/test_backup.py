@@ -289,3 +289,16 @@ def test_a_spoilt_header_restores_everything_or_nothing(file, other, data):
     with suppress(LimpetError):
         restore(other, file.with_name("spoilt"))
         assert [(other.data / name).read_text() for name in FILES[4:]] == list(FILES[4:])
+
+
+@pytest.mark.parametrize(
+    "mistake", ['server = "localhost"', "[[server]]\nport = 1", "[server]\ntls_key = true"]
+)
+def test_a_mistake_in_the_settings_stops_neither_export_nor_restore(home, file, other, mistake):
+    write_private(other.settings, mistake)
+    restore(other, file)
+    write_private(home.paths.settings, mistake)
+    export(home, file)
+    write_private(other.settings, SETTINGS)
+    restore(other, file)
+    assert other.settings.read_text().startswith(mistake)

@@ -17,7 +17,7 @@ from typing import IO
 import msgspec
 
 from limpet.backup.layout import FORMAT, MANIFEST, Manifest, current_schema, entries
-from limpet.backup.settings import read_settings, without_secrets
+from limpet.backup.settings import read_settings, server_setting, without_secrets
 from limpet.credentials import Secrets
 from limpet.errors import LimpetError
 from limpet.home import Home
@@ -84,7 +84,7 @@ class _Writer:
         self._redact = home.keys.redactor()
         self._left_out = left_out | {home.paths.data / name for name in _NOT_EXPORTED}
         self._left_out |= set(home.paths)  # Should a link lead to a folder around them.
-        if tls_key := document.get("server", {}).get("tls_key"):
+        if tls_key := server_setting(document, "tls_key"):
             self._left_out.add((home.paths.config / Path(tls_key).expanduser()).resolve())
 
     def write(self) -> Exported:

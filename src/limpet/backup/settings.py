@@ -15,6 +15,11 @@ def read_settings(path: Path) -> tomlkit.TOMLDocument:
     return tomlkit.parse(read_toml(path)[1])
 
 
+def server_setting(document: tomlkit.TOMLDocument, name: str) -> str:
+    server = document.get("server")
+    return str(server.get(name, "")) if isinstance(server, Mapping) else ""
+
+
 def without_secrets(document: tomlkit.TOMLDocument, secrets: Secrets) -> str:
     secrets.take_from(document)
 
@@ -30,7 +35,7 @@ def with_secrets_of(current: Path, restored: Path) -> str:
     document, whole, bare = read_settings(restored), read_settings(current), read_settings(current)
     Secrets().take_from(bare)
     _refill(document, whole.unwrap(), bare.unwrap())
-    if key := whole.get("server", {}).get("api_key"):
+    if (key := server_setting(whole, "api_key")) and isinstance(document.get("server", {}), Mapping):
         document.setdefault("server", {})["api_key"] = key
     return tomlkit.dumps(document)
 

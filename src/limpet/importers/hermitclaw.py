@@ -52,7 +52,7 @@ async def import_hermitclaw(job: Job, path: Path) -> None:
 
 def _adopt(job: Job, colony: Colony, source: Path) -> Crab:
     try:
-        identity = json.loads(read_document(source / IDENTITY))
+        identity = msgspec.json.decode(read_document(source / IDENTITY))
         name = str(identity.get("name") or source.name.removesuffix("_box"))
         genome = str(identity.get("genome") or stable_id(name)).strip().lower()
         genome = genome if re.fullmatch("[0-9a-f]+", genome) else stable_id(genome)
