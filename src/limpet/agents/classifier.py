@@ -59,6 +59,18 @@ class Meaning(Struct, frozen=True):
         return list(map(float, by_label))
 
 
+_held: dict[bytes, Meaning] = {}
+
+
+def held_scores(text: str, vector: bytes, weights: bytes, meaning: Meaning | None = None) -> list[float]:
+    """The worker holds the last meaning that it was sent, known by its weights, since sending one takes far
+    longer than scoring. There are no scores if that is another."""
+    if meaning:
+        _held.clear()
+        _held[weights] = meaning
+    return _held[weights].scores(text, vector) if weights in _held else []
+
+
 class Classifier(Struct, frozen=True):
     labels: list[str]
     lead: float

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from limpet.agents.classifier import Classifier
+from limpet.agents.classifier import Classifier, held_scores
 from limpet.agents.training import NOBODY
 from limpet.memory.recall.encoders import Encoder
 from limpet.memory.recall.worker import WORKER
@@ -49,7 +50,8 @@ class Matcher:
             return []
         # As it was written: recall has just embedded that, and the worker still has the vector.
         (vector,) = await self.encoder.queries([step])
-        scores: list[float] = await WORKER.call("run", meaning.scores, step, vector.tobytes(), urgent=True)
+        ask = partial(WORKER.call, "run", held_scores, step, vector.tobytes(), meaning.weights, urgent=True)
+        scores: list[float] = await ask() or await ask(meaning)
         return scores
 
 

@@ -29,7 +29,7 @@ def excerpt(text: str, query: str, tokens: int) -> str:
         return flat
     pieces = [piece for sentence in sentences(text) for piece in _pieces(_flat(sentence))]
     wanted = set(terms(query))
-    held = [wanted.intersection(terms(piece)) for piece in pieces]
+    held = [wanted.intersection(terms(piece) if wanted else ()) for piece in pieces]
     # A word that is all over the text says little about where to look.
     weights = {term: 1 / max(1, sum(term in each for each in held)) for term in wanted}
     best = max(range(len(pieces)), key=lambda place: sum(map(weights.__getitem__, held[place])))
