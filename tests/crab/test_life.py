@@ -213,3 +213,11 @@ async def test_after_a_month_its_chats_go_and_its_memories_stay(pet, limpet, mon
     [thought] = pet.colony.feed.page(pet.now, 10)
     await limpet.forget(thought.memory)
     assert pet.colony.feed.page(pet.now, 10) == []
+
+
+async def test_forgetting_reaches_the_stream_in_the_box(pet, limpet):
+    pet.say("The spare key is under the heron.")
+    pet.say("Look into barnacles.")
+    limpet.parts.keeper.forget(limpet.parts.memory.get(pet.entries("heard")[0].memory))
+    lines = (pet.box / "memory_stream.jsonl").read_text().splitlines()
+    assert [json.loads(line)["content"] for line in lines] == ["Look into barnacles."]

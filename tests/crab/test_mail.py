@@ -112,6 +112,24 @@ async def test_what_a_killed_command_wrote_is_no_gift(pet):
     assert pet.texts("file") == []
 
 
+async def test_files_that_the_owner_drops_during_a_command_are_gifts(pet, tmp_path):
+    (tmp_path / "moved.md").write_text("See https://example.org/tides")
+    (pet.box / "old.txt").write_text("its own")
+    survey = life.Life(pet.home, pet.now).survey
+    survey.claim(["old.txt"])
+    await asyncio.sleep(0.05)
+    survey.look()
+    survey.begin_writing()
+    (pet.box / "output.txt").write_text("the command's")
+    (pet.box / "old.txt").rename(pet.box / "renamed.txt")
+    (tmp_path / "moved.md").rename(pet.box / "moved.md")
+    with (pet.box / "copied.txt").open("w"):
+        survey.claim_changes()
+    await pet.run()
+    assert pet.texts("file") == ["copied.txt", "moved.md"]
+    assert "example.org" in (pet.box / "moved.md").read_text()
+
+
 async def test_a_dropped_folder_is_not_read_file_by_file(pet):
     for number in range(100):
         (pet.box / f"projects/{number}.py").write_text("pass")

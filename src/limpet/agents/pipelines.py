@@ -20,7 +20,7 @@ async def run_pipeline(
     emit: Emit,
     approver: Approver | None,
 ) -> str:
-    """Answer the task, which is the host chat's last message. The caller holds that chat."""
+    """Each step gets a chat of its own. The last one's output joins the host chat, which the caller holds."""
     # Notes, not text: the owner said the task once, in the host chat, and never said a step's output.
     asked = Note(task.model_text, "task")
     notes, label, output = [asked], task.label, ""

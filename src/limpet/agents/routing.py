@@ -9,8 +9,8 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from limpet.agents.briefing import Briefing
 from limpet.agents.commands import desktop_command, plain_command
+from limpet.agents.guidance import Guidance
 from limpet.agents.matching import Matcher, steps_of
 from limpet.agents.specialists import Specialists
 from limpet.agents.training import Trainer
@@ -64,16 +64,16 @@ class Router:
             return message
         added = [note for note in message.of(Note) if note.kind in ("time", "memory")]
         room = scene.budgets.dynamic - sum(text_tokens(note.text) for note in added)
-        briefing = Briefing(scene.history.view(), room)
+        guidance = Guidance(scene.history.view(), room)
         for line in skills:
-            briefing.say(f"[{line}]")
+            guidance.say(f"[{line}]")
         if chosen and len(steps_of(message.text)) > 1:
-            briefing.say(prompt("in_order"))
+            guidance.say(prompt("in_order"))
         for specialist in chosen:
-            briefing.guide(specialist)
+            guidance.guide(specialist)
         if patterns := [pattern for specialist in chosen for pattern in _tools_to_describe(specialist)]:
-            briefing.equip(await self.toolbox.matching(patterns, scene.origin), message.text)
-        return replace(message, parts=(*briefing.notes, *message.parts))
+            guidance.equip(await self.toolbox.matching(patterns, scene.origin), message.text)
+        return replace(message, parts=(*guidance.notes, *message.parts))
 
     async def learn(self) -> None:
         """Get ready to match by meaning. The first time takes a second or two, so no turn waits for it."""

@@ -26,7 +26,7 @@ _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
 log = logging.getLogger(__name__)
 
 
-class Entry(NamedTuple):
+class Defined(NamedTuple):
     definition: AgentDefinition
     source: Literal["built-in", "file", "settings"]
     path: Path
@@ -43,7 +43,7 @@ class Specialists:
     def get(self, name: str) -> AgentDefinition:
         return self.entry(name).definition
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> Defined:
         """The specialist, whatever the name's case, and where it is defined."""
         if found := self._entries.get(_key(name)):
             return found
@@ -101,9 +101,9 @@ class Specialists:
         del self._entries, self._files
 
     @cached_property
-    def _entries(self) -> dict[str, Entry]:
-        configured = [Entry(each, "settings", self._paths.settings) for each in self._gateway.agents]
-        entries: dict[str, Entry] = {}
+    def _entries(self) -> dict[str, Defined]:
+        configured = [Defined(each, "settings", self._paths.settings) for each in self._gateway.agents]
+        entries: dict[str, Defined] = {}
         for entry in (*_built_in(), *self._files[0], *configured):
             below = entries.get(key := _key(entry.definition.name))
             entries[key] = (
@@ -112,11 +112,11 @@ class Specialists:
         return entries
 
     @cached_property
-    def _files(self) -> tuple[list[Entry], list[str]]:
+    def _files(self) -> tuple[list[Defined], list[str]]:
         entries, problems = [], []
         for path in _toml_files(self._paths.agents):
             try:
-                entries.append(Entry(_read(path), "file", path))
+                entries.append(Defined(_read(path), "file", path))
             except (LimpetError, OSError) as error:
                 problems.append(one_line(error))
                 _warn_once(problems[-1])
@@ -148,8 +148,8 @@ def _over(below: AgentDefinition, above: AgentDefinition) -> AgentDefinition:
 
 
 @cache
-def _built_in() -> tuple[Entry, ...]:
-    return tuple(Entry(_read(path), "built-in", path) for path in _toml_files(BUILT_IN))
+def _built_in() -> tuple[Defined, ...]:
+    return tuple(Defined(_read(path), "built-in", path) for path in _toml_files(BUILT_IN))
 
 
 def _toml_files(folder: Path) -> Iterator[Path]:

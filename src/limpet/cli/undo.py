@@ -20,8 +20,10 @@ _LISTED = 50
 @with_home
 async def undo(home: "Home", change: int | None, listing: bool, force: bool) -> None:
     """Take back what a write or a command did to files: the latest change, or the one with this ID."""
+    from limpet.tools.shell.interrupted import settle_all
     from limpet.tools.undo.history import History
 
+    settle_all(home.database, home.paths)
     history = History(home.database, home.paths)
     if listing and change is None:
         zone = home.parts().settings.user.zone

@@ -18,7 +18,7 @@ from limpet.colony.feed import Feed, Kind
 from limpet.colony.files import KnownFiles, stamp_of
 from limpet.colony.genome import Keystroke, genome_of, traits_of
 from limpet.colony.mail import Mail
-from limpet.colony.reports import Shelf
+from limpet.colony.reports import ReportShelf
 from limpet.colony.roster import SCOPE_PREFIX, Crab, Roster, checked_interest, one_line_of
 from limpet.core.messages import Label
 from limpet.core.origin import Origin
@@ -44,8 +44,8 @@ class Colony:
         self.files = KnownFiles(self.database)
 
     @cached_property
-    def shelf(self) -> Shelf:
-        return Shelf(self.database, self._keeper.store)
+    def shelf(self) -> ReportShelf:
+        return ReportShelf(self.database, self._keeper.store)
 
     def box(self, crab: Crab) -> Box:
         return Box(self._keeper.paths, crab.id)
@@ -169,6 +169,16 @@ class Colony:
         if kind == "thought":
             self.roster.add_importance(crab, memory.importance)
 
+    def rewrite_stream(self, crab: Crab) -> None:
+        """From what it remembers now. The transaction keeps the crab from adding a line meanwhile."""
+        with self.database.transaction():
+            stored = {each.id: each for each in self._keeper.store.list(scopes=(crab.scope,))}
+            lines = [
+                self.stream_line(entry.kind, stored[entry.memory or ""], entry.depth, entry.sources)
+                for entry in self.feed.memories(crab, len(stored))
+            ]
+            self.box(crab).write(STREAM, "".join(lines))
+
     def stream_line(self, kind: Kind, memory: Memory, depth: int, sources: Sequence[str]) -> str:
         moment = datetime.fromtimestamp(memory.time, self._keeper.settings.user.zone)
         record = {
@@ -222,3 +232,10 @@ class Colony:
                 f"A message to a crab takes 1 to {MAX_MESSAGE_CHARACTERS:,} characters. Drop more as a file."
             )
         return self._keeper.keys.redact(text.strip())
+
+
+def rewrite_streams(keeper: Keeper, scopes: set[str]) -> None:
+    colony = Colony(keeper)
+    for crab in colony.roster.all():
+        if crab.scope in scopes:
+            colony.rewrite_stream(crab)

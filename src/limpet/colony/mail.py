@@ -11,7 +11,7 @@ Kind = Literal["message", "topic", "file"]
 """A message is the owner's own voice; a topic was handed over by their assistant or by Limpet."""
 
 
-class Letter(Struct, frozen=True):
+class CrabLetter(Struct, frozen=True):
     id: int
     kind: Kind
     text: str
@@ -40,17 +40,17 @@ class Mail:
             self._roster.update(crab, rests_until=0)
             self._roster.orders.ring()
 
-    def waiting(self, crab: Crab) -> list[Letter]:
+    def waiting(self, crab: Crab) -> list[CrabLetter]:
         rows = self._database.rows(
             "SELECT id, kind, text, changed, read_to FROM crab_mail WHERE crab = ? ORDER BY id", (crab.id,)
         )
-        return [Letter(*row) for row in rows]
+        return [CrabLetter(*row) for row in rows]
 
     def kinds(self, crab: Crab) -> set[Kind]:
         rows = self._database.rows("SELECT DISTINCT kind FROM crab_mail WHERE crab = ?", (crab.id,))
         return {kind for (kind,) in rows}
 
-    def settle(self, letter: Letter, read_to: int | None) -> None:
+    def settle(self, letter: CrabLetter, read_to: int | None) -> None:
         """With None, it has been heard or read to the end."""
         if read_to is None:
             self._database.execute("DELETE FROM crab_mail WHERE id = ?", (letter.id,))

@@ -18,7 +18,7 @@ _HEADING = re.compile(r"^#+ +(\S.*)", re.MULTILINE)
 _TITLE_CHARACTERS = 120
 
 
-class Report(Struct, frozen=True):
+class CrabReport(Struct, frozen=True):
     path: str
     title: str
     time: float
@@ -32,17 +32,17 @@ def is_report(name: str) -> bool:
     return is_prose and path.parts[0] != "notes" and not is_bookkeeping(name)
 
 
-class Shelf:
+class ReportShelf:
     def __init__(self, database: Database, store: MemoryStore) -> None:
         self._database = database
         self._store = store
 
-    def reports(self, crab: Crab) -> list[Report]:
+    def reports(self, crab: Crab) -> list[CrabReport]:
         """Newest first."""
         rows = self._database.rows(
             "SELECT path, title, time, words FROM crab_reports WHERE crab = ? ORDER BY time DESC", (crab.id,)
         )
-        return [Report(*row) for row in rows]
+        return [CrabReport(*row) for row in rows]
 
     def holds(self, crab: Crab, name: str) -> bool:
         return bool(

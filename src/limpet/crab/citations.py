@@ -5,7 +5,7 @@ from limpet.database import Database
 from limpet.tools.citations import page_key
 
 
-class Pages:
+class FetchedPages:
     def __init__(self, database: Database, crab: Crab) -> None:
         self._database = database
         self._crab = crab

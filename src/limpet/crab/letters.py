@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from limpet.colony.box import Box
-from limpet.colony.mail import Letter
+from limpet.colony.mail import CrabLetter
 from limpet.core.messages import MAX_IMAGE_BYTES, Image, Note, Part
 from limpet.core.tokens import IMAGE_TOKENS, clip, text_tokens
 from limpet.documents import document_text, media_type
@@ -18,9 +18,9 @@ _CUE_TOKENS = 100
 
 
 @dataclass
-class Delivery:
+class Bundle:
     parts: list[Part] = field(default_factory=list)
-    progress: list[tuple[Letter, int | None]] = field(default_factory=list)
+    progress: list[tuple[CrabLetter, int | None]] = field(default_factory=list)
     """For each letter, where to read on; None at its end."""
     cue: str = ""
     owner_text: str = ""
@@ -38,49 +38,47 @@ class Reader:
         self._open: tuple[int, str, bool] | None = None
         """The letter being paged through, its text, and whether that is as the owner left it."""
 
-    def deliver(self, letters: Sequence[Letter], tokens: int) -> Delivery:
+    def bundle(self, letters: Sequence[CrabLetter], tokens: int) -> Bundle:
         """It blocks. `tokens` is the size of a page."""
-        delivery = Delivery()
+        bundle = Bundle()
         messages = [each for each in letters if each.kind == "message"]
-        self._add_files(
-            [each for each in letters if each.kind == "file"], tokens, delivery, alone=not messages
-        )
+        self._add_files([each for each in letters if each.kind == "file"], tokens, bundle, alone=not messages)
         if messages:
             said = "\n".join(each.text for each in messages)
-            delivery.parts.append(Note(prompt("crab/voice", messages=said), "attachment"))
-            delivery.progress += [(each, None) for each in messages]
-            delivery.cue = said
-            delivery.owner_text += f"\n{said}"
-        if not delivery.progress:
+            bundle.parts.append(Note(prompt("crab/voice", messages=said), "attachment"))
+            bundle.progress += [(each, None) for each in messages]
+            bundle.cue = said
+            bundle.owner_text += f"\n{said}"
+        if not bundle.progress:
             topic = letters[0]
-            delivery.parts.append(Note(prompt("crab/topic", topic=topic.text), "task"))
-            delivery.progress.append((topic, None))
-            delivery.cue = topic.text
-        return delivery
+            bundle.parts.append(Note(prompt("crab/topic", topic=topic.text), "task"))
+            bundle.progress.append((topic, None))
+            bundle.cue = topic.text
+        return bundle
 
-    def _add_files(self, letters: Sequence[Letter], tokens: int, delivery: Delivery, *, alone: bool) -> None:
+    def _add_files(self, letters: Sequence[CrabLetter], tokens: int, bundle: Bundle, *, alone: bool) -> None:
         room = tokens
         for letter in letters:
             try:
-                page, image, read_to = self._page(letter, room, delivery)
+                page, image, read_to = self._page(letter, room, bundle)
                 if image and 2 * tokens < IMAGE_TOKENS:
                     raise LimpetError(f"{letter.text} does not fit this model's window.")
             except LimpetError as error:
-                delivery.problems.append(str(error))
+                bundle.problems.append(str(error))
                 page, image, read_to = f"[{letter.text}] {error} Your shell may make more of it.", None, None
-            if image and room < IMAGE_TOKENS and (delivery.parts or not alone):
+            if image and room < IMAGE_TOKENS and (bundle.parts or not alone):
                 break  # It gets the next cycle to itself.
-            delivery.parts += [Note(page, "status"), *([image] if image else [])]
-            delivery.progress.append((letter, read_to))
-            delivery.cue = delivery.cue or clip(page, _CUE_TOKENS)
+            bundle.parts += [Note(page, "status"), *([image] if image else [])]
+            bundle.progress.append((letter, read_to))
+            bundle.cue = bundle.cue or clip(page, _CUE_TOKENS)
             room -= text_tokens(page)
             if image or read_to or room < tokens // 2:
                 break
-        if delivery.progress:
-            step = prompt("crab/gift_goes_on" if delivery.progress[-1][1] else "crab/gift_ends")
-            delivery.parts.append(Note(prompt("crab/gift", next=step), "guidance"))
+        if bundle.progress:
+            step = prompt("crab/gift_goes_on" if bundle.progress[-1][1] else "crab/gift_ends")
+            bundle.parts.append(Note(prompt("crab/gift", next=step), "guidance"))
 
-    def _page(self, letter: Letter, tokens: int, delivery: Delivery) -> tuple[str, Image | None, int | None]:
+    def _page(self, letter: CrabLetter, tokens: int, bundle: Bundle) -> tuple[str, Image | None, int | None]:
         name, start = letter.text, letter.read_to
         if not self._open or self._open[0] != letter.id:
             data, status = self._box.read(name), self._box.status(name)
@@ -97,7 +95,7 @@ class Reader:
         if start + len(page) < len(text) and (line_end := page.rfind("\n")) > len(page) // 2:
             page = page[: line_end + 1]
         end = start + len(page)
-        delivery.owner_text += f"\n{page}" * is_untouched
+        bundle.owner_text += f"\n{page}" * is_untouched
         heading = f"[{name}, characters {start:,} to {end:,}]"
         if end < min(len(text), MAX_PAGED_CHARACTERS):
             return f"{heading}\n{page}", None, end

@@ -22,7 +22,7 @@ from limpet.core.tokens import clip, message_tokens
 from limpet.core.tool import Tool
 from limpet.crab import planning
 from limpet.crab.allowance import local_now
-from limpet.crab.letters import Delivery, Reader
+from limpet.crab.letters import Bundle, Reader
 from limpet.crab.mind import Engine, lately, persona, recall, told
 from limpet.crab.nudges import next_nudge
 from limpet.crab.reflection import Ask, reflect
@@ -104,26 +104,24 @@ class Life:
 
     async def _turn(self, parts: Parts, colony: Colony, room: int) -> None:
         """`room` is how many tokens the chat's messages may take."""
-        crab, letters, delivery = self._crab, colony.mail.waiting(self._crab), Delivery()
+        crab, letters, bundle = self._crab, colony.mail.waiting(self._crab), Bundle()
         if letters:
-            delivery = await asyncio.to_thread(
-                self._reader.deliver, letters, min(MOST_PAGE_TOKENS, room // 3)
-            )
+            bundle = await asyncio.to_thread(self._reader.bundle, letters, min(MOST_PAGE_TOKENS, room // 3))
         plan = colony.box(crab).text(PLAN)
-        opening = _for_mail(delivery) if letters else self._own_idea(colony, plan)
+        opening = _for_mail(bundle) if letters else self._own_idea(colony, plan)
         colony.roster.update(crab, state=opening.state, location=opening.location, reason="")
         message = await self._message(parts, colony, opening, plan, room)
-        _let_follow(parts, crab, delivery.owner_text)
+        _let_follow(parts, crab, bundle.owner_text)
         colony.feed.add(crab, "nudge", opening.title)
 
         self._tools[:] = Kit(parts, colony, crab, self.survey).tools()
-        origin = replace(colony.origin(crab), background=not delivery.holds("message"), tools=(ALLOWED,))
+        origin = replace(colony.origin(crab), background=not bundle.holds("message"), tools=(ALLOWED,))
         self.witness = witness = Witness(parts, colony, crab, self._chat, letters[-1].id if letters else 0)
         turns_left, self._turns_left = self._turns_left - 1, 0  # After a failure, a new chat starts clean.
         try:
             await self._runner.run(self._chat, origin, message, witness, parent=crab.scope)
         except (RejectedError, ContextOverflowError):
-            _set_aside_files(colony, crab, delivery)
+            _set_aside_files(colony, crab, bundle)
             raise
         except (ModelError, BudgetError):
             if "respond" not in witness.done:
@@ -138,17 +136,17 @@ class Life:
         finally:
             thought = witness.take_thoughts(witness.importance(had_mail=bool(letters)))
         self._turns_left, self._worked_at = turns_left, time.time()
-        self._conclude(colony, delivery, witness, thought)
+        self._conclude(colony, bundle, witness, thought)
 
-    def _conclude(self, colony: Colony, delivery: Delivery, witness: Witness, thought: str) -> None:
+    def _conclude(self, colony: Colony, bundle: Bundle, witness: Witness, thought: str) -> None:
         crab, has_spoken = self._crab, "respond" in witness.done
         with colony.database.transaction():
-            if delivery.holds("message") and thought and not has_spoken:  # Some models use no tools.
+            if bundle.holds("message") and thought and not has_spoken:  # Some models use no tools.
                 colony.remember(crab, "said", thought, SAID_IMPORTANCE)
                 has_spoken = True
-            for letter, read_to in delivery.progress:
+            for letter, read_to in bundle.progress:
                 colony.mail.settle(letter, read_to)
-            for problem in delivery.problems:
+            for problem in bundle.problems:
                 colony.feed.add(crab, "notice", problem)
             colony.roster.update(crab, cycles=crab.cycles + 1, failures=0, activity=None)
         self.listens_until = time.time() + LISTENING_SECONDS * has_spoken
@@ -209,25 +207,25 @@ class Life:
             await planning.plan(colony, crab, asking("planning"), tokens, local_now(parts.settings))
 
 
-def _for_mail(delivery: Delivery) -> Opening:
-    if delivery.holds("message"):
-        return Opening("It hears you", delivery.parts, delivery.cue, "talking", "rug")
-    letter, _ = delivery.progress[0]
+def _for_mail(bundle: Bundle) -> Opening:
+    if bundle.holds("message"):
+        return Opening("It hears you", bundle.parts, bundle.cue, "talking", "rug")
+    letter, _ = bundle.progress[0]
     if letter.kind == "topic":
-        return Opening("A topic to look into", delivery.parts, delivery.cue, "thinking", "bookshelf")
+        return Opening("A topic to look into", bundle.parts, bundle.cue, "thinking", "bookshelf")
     return Opening(
         f"Reading {'on in ' * bool(letter.read_to)}{letter.text}",
-        delivery.parts,
-        delivery.cue,
+        bundle.parts,
+        bundle.cue,
         "new_file",
         "rug",
     )
 
 
-def _set_aside_files(colony: Colony, crab: Crab, delivery: Delivery) -> None:
+def _set_aside_files(colony: Colony, crab: Crab, bundle: Bundle) -> None:
     """A file that the model keeps refusing must not hold up the messages behind it."""
     if crab.failures:
-        for letter, _ in delivery.progress:
+        for letter, _ in bundle.progress:
             if letter.kind == "file":
                 colony.mail.settle(letter, None)
                 colony.feed.add(crab, "notice", f"The model refused {letter.text}, which stays in the box.")

@@ -19,7 +19,7 @@ from limpet.paths import Paths, private_folder
 from limpet.settings import Settings
 from limpet.tools.sandbox import UNCONFINED, best_sandbox, run
 from limpet.tools.sandbox.process import Limits, Outcome
-from limpet.tools.sandbox.view import View
+from limpet.tools.sandbox.reach import Reach
 
 MAX_PACKAGES = 10
 _NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9._-]{0,62}[A-Za-z0-9])?")
@@ -65,14 +65,13 @@ class Environment:
     async def _run(
         self, command: Sequence[str], readable: tuple[Path, ...] = (), hosts: Sequence[str] | None = None
     ) -> Outcome:
-        sandbox, settings = await asyncio.to_thread(best_sandbox, self._paths), self._settings
+        sandbox = await asyncio.to_thread(best_sandbox, self._paths)
         if sandbox is UNCONFINED or (hosts is not None and not sandbox.has_proxy):
             raise ToolError("This machine's sandbox cannot do that safely. Use the standard library.")
-        view = View(
+        reach = Reach(
             private_folder(self.folder), (self.folder,), readable, (self._paths.data, self._paths.config)
         )
-        limits = Limits(settings.tools.timeout, settings.sandbox.memory_mb, settings.sandbox.processes)
-        return await run(sandbox, shlex.join(command), view, limits, hosts, self._paths)
+        return await run(sandbox, shlex.join(command), reach, Limits.of(self._settings), hosts, self._paths)
 
 
 def _real(path: str) -> str:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager
-from datetime import timedelta
 from pathlib import Path
 
 from filelock import BaseFileLock, Timeout
@@ -20,6 +19,7 @@ from limpet.crab.survey import SETTLE_SECONDS
 from limpet.errors import BudgetError, LimpetError, one_line
 from limpet.home import Home
 from limpet.notifications import Outbox
+from limpet.schedule.timing import next_midnight
 
 FIRST_RETRY_SECONDS = 5
 LAST_RETRY_SECONDS = 1800
@@ -42,26 +42,22 @@ async def attempt(home: Home, colony: Colony, life: Life, crab: Crab) -> Excepti
 
 
 def _go_to_bed(home: Home, colony: Colony, crab: Crab, error: Exception, waited: set[int]) -> None:
-    reason, now, letters = (
-        home.scrub(one_line(error)),
-        local_now(home.parts().settings),
-        colony.mail.waiting(crab),
-    )
+    reason, now = home.scrub(one_line(error)), local_now(home.parts().settings)
+    letters = colony.mail.waiting(crab)
     pause = min(FIRST_RETRY_SECONDS * 2 ** min(crab.failures, 10), LAST_RETRY_SECONDS)
     is_lasting = isinstance(error, ModelError) and not (error.retryable or isinstance(error, _ONE_OFF))
     if any(letter.id not in waited for letter in letters):
         until = 0.0
     elif isinstance(error, BudgetError):
-        until = (now + timedelta(1)).replace(hour=0, minute=0, second=0).timestamp()
+        until = next_midnight(time.time(), home.parts().settings.user.timezone)
     elif any(letter.kind == "message" for letter in letters):
         until = time.time() + (pause if is_lasting else min(pause, MESSAGE_RETRY_SECONDS))
     else:
         until = time.time() + (LAST_RETRY_SECONDS if is_lasting else pause)
     if not crab.failures:
         colony.feed.add(crab, "notice", reason)
-    if not isinstance(error, BudgetError) and crab.failures + 1 == (
-        1 if is_lasting else FAILURES_BEFORE_TELLING
-    ):
+    is_time_to_tell = crab.failures + 1 == (1 if is_lasting else FAILURES_BEFORE_TELLING)
+    if is_time_to_tell and not isinstance(error, BudgetError):
         # The key has the other crabs, who meet the same trouble, keep quiet.
         Outbox(home.database).post(
             f"Your crabs are resting, and will keep trying. {reason}", key=f"crabs:{now.date()}:{reason}"

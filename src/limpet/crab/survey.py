@@ -5,22 +5,17 @@ Only the process that holds the crab's lock may use it. Everything here blocks.
 
 import os
 import re
-import signal
 import stat
-import sys
 import time
 from collections.abc import Collection, Iterable
-from contextlib import suppress
-from pathlib import Path
 
 from limpet.colony.box import is_bookkeeping
 from limpet.colony.files import stamp_of
 from limpet.colony.keeping import Colony
 from limpet.colony.reports import is_report
 from limpet.colony.roster import Crab
-from limpet.crab.citations import Pages
-from limpet.errors import LimpetError
-from limpet.tools import disk
+from limpet.crab.citations import FetchedPages
+from limpet.crab.dropping import birth_ns, is_open_for_writing
 from limpet.tools.citations import without_unread
 from limpet.tools.undo.scanning import CLOCK_TICK_NS, Stamp, scan
 
@@ -44,6 +39,9 @@ class Survey:
         self._accounted: dict[str, Stamp | None] = dict.fromkeys(colony.files.names(crab))
         self._touched: set[str] = set()
         """Gifts that changed during one of its commands."""
+        self._inodes: set[int] = set()
+        """Of all that was in the box at the last look."""
+        self._scanned: dict[str, Stamp] = {}
         self._rests_until = 0.0
         self._package_folders: list[str] = []
         self._package_bytes: int | None = None
@@ -67,6 +65,7 @@ class Survey:
     def look(self) -> None:
         """Announce the files that are new or changed, and fully written."""
         found = self._scan()
+        self._inodes = {stamp[4] for stamp in self._scanned.values()}
         crab = self._colony.roster.find(self._crab.id)
         strange = self._strange(found)
         if crab.writing_until:  # Limpet was killed while a tool was at work.
@@ -92,8 +91,10 @@ class Survey:
         """After a command that `look` came before. Returns the links that were taken out of reports."""
         self._package_bytes = None
         found = self._scan()
+        since, strange = self._colony.roster.find(self._crab.id).writing_since, self._strange(found)
+        self.unsettled |= {name for name in strange if self._was_dropped(name, found[name], since)}
         self._touched |= self.unsettled
-        unread = self.claim(self._strange(found) - self.unsettled)
+        unread = self.claim(strange - self.unsettled)
         self._forget(self._accounted.keys() - found.keys())
         return unread
 
@@ -109,7 +110,7 @@ class Survey:
         given = colony.files.is_given(crab, name) or self._is_moved_gift(name)
         if is_report(name) and (not given or colony.shelf.holds(crab, name)) and (text := box.text(name)):
             if not given:
-                text, unread = without_unread(text, Pages(colony.database, crab).holds)
+                text, unread = without_unread(text, FetchedPages(colony.database, crab).holds)
             if unread:
                 box.write(name, text)
             colony.shelf.put(crab, name, text, time.time())
@@ -119,6 +120,12 @@ class Survey:
             self._accounted[name] = (0, status.st_size, status.st_mtime_ns, 0, 0)
             self._file_bytes += status.st_size
         return unread
+
+    def _was_dropped(self, name: str, stamp: Stamp, since: int) -> bool:
+        """A command can move nothing into the box, and none of its processes is left to write."""
+        path = self._box.path(name)
+        is_moved_in = stamp[4] not in self._inodes and (birth_ns(path) or since) < since
+        return is_moved_in or is_open_for_writing(path)
 
     def _is_moved_gift(self, name: str) -> bool:
         status = self._box.status(name)
@@ -162,11 +169,12 @@ class Survey:
 
     def _is_settled(self, name: str, stamp: Stamp) -> bool:
         age = abs(time.time_ns() - stamp[3]) / 1e9
-        return age >= SETTLE_SECONDS and not _is_open_for_writing(self._box.path(name))
+        return age >= SETTLE_SECONDS and not is_open_for_writing(self._box.path(name))
 
     def _scan(self) -> dict[str, Stamp]:
         started, root = time.thread_time(), str(self._box.root)
         found = scan(root, frozenset())
+        self._scanned = found.stamps
         self._file_bytes = sum(stamp[1] for stamp in found.stamps.values())
         files = {
             name: stamp
@@ -193,17 +201,3 @@ def _bytes_under(folders: list[str]) -> int:
         folders += found.rebuilt
         total += sum(stamp[1] for stamp in found.stamps.values())
     return total
-
-
-def _is_open_for_writing(path: Path) -> bool:
-    """Only Linux tells: it refuses a read lease on such a file."""
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(OSError, LimpetError), disk.open_file(path) as file:
-            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # The usual signal for a broken lease is fatal.
-            try:
-                fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-            except BlockingIOError:
-                return True
-    return False

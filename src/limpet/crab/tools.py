@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TypeVar
 
 from limpet.colony.keeping import Colony
@@ -11,12 +10,12 @@ from limpet.colony.roster import Crab, Location
 from limpet.core.effects import Action, Effect
 from limpet.core.messages import OUTSIDE
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolError, ToolResult, tool
-from limpet.crab.citations import Pages
+from limpet.crab.citations import FetchedPages
 from limpet.crab.python import Environment
 from limpet.crab.survey import SETTLE_SECONDS, Survey
 from limpet.home import Parts
 from limpet.threads import to_the_end
-from limpet.tools.files import file_tools
+from limpet.tools.files import file_tools, judged
 from limpet.tools.shell import shell_tools
 from limpet.tools.web import web_tools
 
@@ -113,13 +112,13 @@ class Kit:
 
     def _writing(self, usual: Tool) -> Tool:
         async def write(arguments: Arguments, context: ToolContext) -> ToolResult:
-            assert context.action
             self._require_room()
             self.survey.begin_writing()
             written = []
             try:
                 result = await usual.run(arguments, context)
-                written = [Path(context.action.targets[0]).relative_to(context.origin.workspace).as_posix()]
+                with judged(arguments["path"], context) as file:
+                    written = [file.relative_to(context.origin.workspace).as_posix()]
             finally:
                 unread = await asyncio.to_thread(self.survey.claim, written)
             return _with_warning(result, unread)
@@ -131,7 +130,7 @@ class Kit:
         async def run(arguments: Arguments, context: ToolContext) -> ToolResult:
             result = await usual.run(arguments, context)
             if not result.is_error:
-                Pages(self.colony.database, self.crab).add(arguments["url"])
+                FetchedPages(self.colony.database, self.crab).add(arguments["url"])
             return result
 
         return replace(usual, run=run)

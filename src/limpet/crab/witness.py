@@ -58,13 +58,8 @@ class Witness:
             self.calls += 1
             self.is_in_a_tool = False
             if event.is_error:
-                self._colony.feed.add(
-                    self._crab,
-                    "notice",
-                    f"That did not work. {event.result.partition(f' {event.tool} takes ')[0]}"[
-                        :_SHOWN_CHARACTERS
-                    ],
-                )
+                cause = event.result.partition(f" {event.tool} takes ")[0]  # The rest is for the model.
+                self._colony.feed.add(self._crab, "notice", f"That did not work. {cause}"[:_SHOWN_CHARACTERS])
             else:
                 self.done.append(event.tool)
             if self.calls >= MOST_CALLS or self._owner_has_spoken():

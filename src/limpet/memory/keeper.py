@@ -1,6 +1,6 @@
 """What the owner does to memories on purpose: saving, editing, tracing and forgetting."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,6 +52,8 @@ class Keeper:
     paths: Paths
     settings: Settings
     keys: Keys
+    renew_copies: Callable[["Keeper", set[str]], None] = lambda keeper, scopes: None
+    """Called with the scopes that something was forgotten in, for copies that are kept outside memory."""
 
     @cached_property
     def graph(self) -> Graph:
@@ -132,6 +134,7 @@ class Keeper:
         self.sync()
         with self.changing():
             self._forget(memories)
+        self.renew_copies(self, {each.scope for each in memories})
         self._erase_remains()
 
     def forgotten(self, ids: Iterable[str]) -> set[str]:
@@ -150,6 +153,7 @@ class Keeper:
         self.sync()
         with self.changing():
             Sweep(self.facts, chat.scope).delete_chat(session_id)
+        self.renew_copies(self, {chat.scope})
         self._erase_remains()
 
     def provenance(self, memory: Memory) -> Provenance:

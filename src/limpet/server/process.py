@@ -9,14 +9,14 @@ import ssl
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
-from limpet.database import Database
+from limpet.database import Database, StorageError
 from limpet.errors import LimpetError
 from limpet.paths import Paths, private_folder
 from limpet.presence import Presence, announce, environment_marks
@@ -24,6 +24,7 @@ from limpet.server.access import is_loopback
 from limpet.server.app import Server
 from limpet.settings import load_settings
 from limpet.settings.schema import ServerSettings
+from limpet.tools.shell.interrupted import settle_all
 
 HANDOVER = "LIMPET_HANDOVER"
 """Carries the listening socket and the start time from the old process image to the new."""
@@ -42,7 +43,9 @@ def run_service(
     except Timeout:
         raise LimpetError("The service is running already. `limpet stop` ends it.") from None
     try:
-        Database(paths.database).close()  # A newer version's home is refused before a key is written there.
+        # A newer version's home is refused here, before a key is written there.
+        with closing(Database(paths.database)) as database, suppress(OSError, StorageError):
+            settle_all(database, paths)  # A full disk must not keep the service from starting.
         settings = load_settings(paths).server
         settings = replace(settings, host=host or settings.host, port=settings.port if port is None else port)
         handed_over = os.environ.pop(HANDOVER, "").split()

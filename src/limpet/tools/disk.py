@@ -5,6 +5,7 @@ so each folder on the way is opened by itself, and a link there is an error.
 """
 
 import errno
+import hashlib
 import os
 import shutil
 import stat
@@ -140,6 +141,11 @@ def _drafting(path: Path) -> Iterator[tuple[int | None, str]]:
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(draft, dir_fd=folder)
+
+
+def name_for(folder: str | Path) -> str:
+    """For a file elsewhere that stands for the folder."""
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()
 
 
 def shown(path: str | Path) -> str:

@@ -1,6 +1,7 @@
 """The time, and what computer this is."""
 
 import os
+import platform
 import time
 from datetime import datetime
 
@@ -19,8 +20,6 @@ def machine_tools(settings: Settings) -> list[Tool]:
     @tool(effect=Effect.READ)
     def platform_info() -> dict[str, object]:
         """This computer's operating system, processors, memory and Python version."""
-        import platform
-
         import psutil
 
         return {

@@ -8,8 +8,11 @@ from limpet.core.origin import Origin
 from limpet.core.sessions import Sessions
 from limpet.core.tool import Tool, ToolContext, ToolError, tool
 from limpet.database import Database
+from limpet.notifications import Outbox
 from limpet.paths import Paths, write_private
 from limpet.settings.channels import ChannelsSettings
+from limpet.tools.disk import open_file
+from limpet.tools.files import judged
 
 MAX_FILE_BYTES = 50_000_000
 
@@ -28,10 +31,6 @@ def sending_tool(database: Database, paths: Paths, sessions: Sessions) -> Tool:
     @tool(effect=Effect.READ_FILE, target="path")
     def send_file(context: ToolContext, path: str) -> str:
         """Attach a file or picture to your reply, in a chat app."""
-        from limpet.notifications import Outbox
-        from limpet.tools.disk import open_file
-        from limpet.tools.files import judged
-
         if not is_chat_app(context.origin):
             raise ToolError("This chat is not in a chat app. Say where the file is instead.")
         with judged(path, context) as file, open_file(file) as opened:

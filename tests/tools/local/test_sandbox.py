@@ -19,7 +19,7 @@ from limpet.core.tool import ToolError
 from limpet.settings.schema import SandboxSettings, ToolSettings
 from limpet.tools import sandbox
 from limpet.tools.sandbox import landlock, process, seatbelt
-from limpet.tools.sandbox.view import View
+from limpet.tools.sandbox.reach import Reach
 
 
 def python(code):
@@ -166,7 +166,7 @@ async def test_no_process_outlives_limpet_itself(hands, walls):
     code = (
         "import asyncio; from limpet.paths import *; from limpet.tools.sandbox import *;"
         f"walls = next(each for each in candidates() if each.name == '{walls}');"
-        f"asyncio.run(run(walls, 'setsid -w {daemon}', View(Path('/')),"
+        f"asyncio.run(run(walls, 'setsid -w {daemon}', Reach(Path('/')),"
         "Limits(30, 999, 9), None, Paths.discover()))"
     )
     with subprocess.Popen([sys.executable, "-c", code]) as limpet:
@@ -285,10 +285,10 @@ async def test_the_seatbelt_profile_and_command(tmp_path, monkeypatch):
     work, scratch = tmp_path / 'odd ") name', tmp_path / "scratch"
     for name in (".git/hooks", "limpet"):
         (work / name).mkdir(parents=True)
-    view = View(
+    reach = Reach(
         work, (work,), hidden=(work / "limpet",), frozen=(work / ".git/hooks",), pinned=(work / ".git",)
     )
-    job = process.Job("ls", view, process.Limits(1, 100, 10), scratch)
+    job = process.Command("ls", reach, process.Limits(1, 100, 10), scratch)
     async with seatbelt.launch(job) as launch:
         program, flag, profile, *rest = launch.arguments
     assert (program, flag) == ("/usr/bin/sandbox-exec", "-p")

@@ -1,4 +1,7 @@
-"""The file tools. Each imports its workings only when it is called."""
+"""The file tools. Each imports its workings only when it is called.
+
+Those that write use `asyncio.to_thread`, which the exit waits for, so that no write is left half recorded.
+"""
 
 import asyncio
 from collections.abc import Callable, Iterator
@@ -8,10 +11,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from limpet.core.effects import Action, Effect
-from limpet.core.messages import Label
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolError, ToolResult, tool
 from limpet.database import Database
 from limpet.paths import Paths
+from limpet.tools.file_labels import file_label
 
 if TYPE_CHECKING:
     from limpet.tools.undo.history import Change, History
@@ -95,7 +98,7 @@ def _undo_tool(history: Callable[[], "History"]) -> Tool:
         if context.action not in (None, action):
             await context.permit(action)
         undone = await asyncio.to_thread(history().undo, found, context.session_id)
-        label = Label(outside=bool(found.outside), private=not context.origin.guest)
+        label = file_label(context, outside=bool(found.outside))
         return ToolResult(undone.report, is_error=not undone.is_whole, label=label)
 
     return undo

@@ -14,14 +14,14 @@ from shutil import rmtree
 from typing import NamedTuple
 
 from limpet.paths import Paths, private_folder
-from limpet.tools.sandbox.process import Job, Launch, Limits, Outcome, execute, unconfined
-from limpet.tools.sandbox.view import View
+from limpet.tools.sandbox.process import Command, Launch, Limits, Outcome, execute, unconfined
+from limpet.tools.sandbox.reach import Reach
 
 
 class Sandbox(NamedTuple):
     name: str
     explanation: str
-    launch: Callable[[Job], AbstractAsyncContextManager[Launch]]
+    launch: Callable[[Command], AbstractAsyncContextManager[Launch]]
     has_proxy: bool = True
 
 
@@ -48,7 +48,7 @@ def best_sandbox(paths: Paths) -> Sandbox:
 
 def works(sandbox: Sandbox, paths: Paths) -> bool:
     probe = run(
-        sandbox, "true", View(Path("/")), Limits(seconds=20, memory_mb=1024, processes=64), None, paths
+        sandbox, "true", Reach(Path("/")), Limits(seconds=20, memory_mb=1024, processes=64), None, paths
     )
     with suppress(OSError), ThreadPoolExecutor(1) as thread:  # The caller's thread may be running a loop.
         return not thread.submit(asyncio.run, probe).result().failed
@@ -72,7 +72,7 @@ def candidates() -> list[Sandbox]:
 
 
 async def run(
-    sandbox: Sandbox, command: str, view: View, limits: Limits, hosts: Sequence[str] | None, paths: Paths
+    sandbox: Sandbox, command: str, reach: Reach, limits: Limits, hosts: Sequence[str] | None, paths: Paths
 ) -> Outcome:
     """With `hosts`, the command reaches those through a proxy. None of its processes outlives the call."""
     async with AsyncExitStack() as stack:
@@ -82,8 +82,10 @@ async def run(
 
             gateway = await stack.enter_async_context(Gateway(hosts))
         scratch = await stack.enter_async_context(_scratch_folder(paths))
-        launch = await stack.enter_async_context(sandbox.launch(Job(command, view, limits, scratch, gateway)))
-        outcome = await execute(launch, view.start, limits)
+        launch = await stack.enter_async_context(
+            sandbox.launch(Command(command, reach, limits, scratch, gateway))
+        )
+        outcome = await execute(launch, reach.start, limits)
         return outcome._replace(notes=(*outcome.notes, *(gateway.refusals if gateway else ())))
 
 

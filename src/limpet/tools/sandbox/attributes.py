@@ -15,7 +15,7 @@ from pathlib import Path
 from seccompy.notify import Listener, Notification
 from seccompy.syscalls import syscall_name, syscall_nr
 
-from limpet.tools.sandbox.view import Layer
+from limpet.tools.sandbox.reach import Layer
 
 CALLS = ["fchmod", "fchmodat", "utimensat"]
 with suppress(ValueError):  # ARM has no plain chmod.

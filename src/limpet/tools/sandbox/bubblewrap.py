@@ -8,8 +8,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import cache
 
 from limpet.tools.sandbox import linux
-from limpet.tools.sandbox.process import Job, Launch, clean_environment, shell_arguments
-from limpet.tools.sandbox.view import Layer
+from limpet.tools.sandbox.process import Command, Launch, clean_environment, shell_arguments
+from limpet.tools.sandbox.reach import Layer
 
 EXPLANATION = "Commands see only granted folders and system programs, with no network but the named hosts."
 
@@ -19,32 +19,34 @@ _ISOLATION = "--unshare-all --unshare-user --cap-drop ALL --die-with-parent --ne
 
 
 @asynccontextmanager
-async def launch(job: Job) -> AsyncIterator[Launch]:
-    layers = job.view.layers(linux.system_folders())
-    command = shell_arguments(job)
+async def launch(command: Command) -> AsyncIterator[Launch]:
+    layers = command.reach.layers(linux.system_folders())
+    shell = shell_arguments(command)
     async with AsyncExitStack() as stack:
         rules, writer = os.pipe()
         stack.callback(os.close, rules)
         os.write(writer, _filter())
         os.close(writer)
         descriptors = [rules]
-        if gateway := job.gateway:
+        if gateway := command.gateway:
             channel = await stack.enter_async_context(
                 linux.handover(lambda listener: gateway.serve(socket.socket(fileno=listener)))
             )
             descriptors.append(channel)
-            command = linux.launcher_arguments("bridge", channel, _PROXY_PORT, *command)
-        arguments = [_program(), *_ISOLATION.split(), "--seccomp", str(rules), *_mounts(job, layers)]
+            shell = linux.launcher_arguments("bridge", channel, _PROXY_PORT, *shell)
+        arguments = [_program(), *_ISOLATION.split(), "--seccomp", str(rules), *_mounts(command, layers)]
         visible = [layer.path for layer in layers if layer.access != "hide"]
         environment = clean_environment("/tmp", visible, _PROXY_PORT if gateway else None)
-        yield Launch([*arguments, "--chdir", str(job.view.start), "--", *command], environment, descriptors)
+        yield Launch(
+            [*arguments, "--chdir", str(command.reach.start), "--", *shell], environment, descriptors
+        )
 
 
-def _mounts(job: Job, layers: list[Layer]) -> list[str]:
-    scratch = str(job.scratch)
+def _mounts(command: Command, layers: list[Layer]) -> list[str]:
+    scratch = str(command.scratch)
     mounts, sealed = ["--bind", scratch, "/tmp"], ["/dev"]
     # A mount point cannot be renamed or removed.
-    pins = [Layer(folder, "write") for folder in job.view.immovable()]
+    pins = [Layer(folder, "write") for folder in command.reach.immovable()]
     for path, access in sorted([*pins, *layers], key=lambda layer: layer.path.parts):
         if access != "hide":
             mounts += ["--bind" if access == "write" else "--ro-bind", str(path), str(path)]

@@ -11,8 +11,8 @@ from pathlib import Path
 from seccompy.syscalls import syscall_nr
 
 from limpet.tools.sandbox import linux
-from limpet.tools.sandbox.process import Job, Launch, clean_environment, shell_arguments
-from limpet.tools.sandbox.view import Layer
+from limpet.tools.sandbox.process import Command, Launch, clean_environment, shell_arguments
+from limpet.tools.sandbox.reach import Layer
 
 EXPLANATION = (
     "Commands read and write only granted folders, and have no network, not even to the named hosts. "
@@ -36,7 +36,7 @@ _SET_FLAGS_IOCTLS = (0x40086602, 0x401C5820)
 
 
 @asynccontextmanager
-async def launch(job: Job) -> AsyncIterator[Launch]:
+async def launch(command: Command) -> AsyncIterator[Launch]:
     import landlockpy
     from landlockpy import AccessFS
 
@@ -48,8 +48,8 @@ async def launch(job: Job) -> AsyncIterator[Launch]:
     read = AccessFS.EXECUTE | AccessFS.READ_FILE | AccessFS.READ_DIR
     on_files = AccessFS.EXECUTE | AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
     never = AccessFS.MAKE_CHAR | AccessFS.MAKE_BLOCK | AccessFS.IOCTL_DEV | AccessFS.RESOLVE_UNIX
-    layers = job.view.layers([*linux.system_folders(), *map(Path, _FACTS)])
-    layers += [Layer(path, "write") for path in (job.scratch, *map(Path, _DEVICES))]
+    layers = command.reach.layers([*linux.system_folders(), *map(Path, _FACTS)])
+    layers += [Layer(path, "write") for path in (command.scratch, *map(Path, _DEVICES))]
 
     with landlockpy.Ruleset(scoped=landlockpy.Scope.SIGNAL) as ruleset:
         rights = {"read": read, "write": ruleset.handled_fs & ~never, "hide": AccessFS.READ_DIR}
@@ -59,10 +59,15 @@ async def launch(job: Job) -> AsyncIterator[Launch]:
         async with linux.handover(partial(serve, layers=layers[: -len(_DEVICES)])) as channel:
             program = _filter(can_scope_signals=abi >= _SIGNAL_ABI).hex()
             arguments = linux.launcher_arguments(
-                "confine", channel, ruleset.fileno(), syscall_nr("seccomp"), program, *shell_arguments(job)
+                "confine",
+                channel,
+                ruleset.fileno(),
+                syscall_nr("seccomp"),
+                program,
+                *shell_arguments(command),
             )
             visible = [layer.path for layer in layers if layer.access != "hide"]
-            yield Launch(arguments, clean_environment(job.scratch, visible), (channel, ruleset.fileno()))
+            yield Launch(arguments, clean_environment(command.scratch, visible), (channel, ruleset.fileno()))
 
 
 def _grants(layers: list[Layer]) -> Iterator[Layer]:

@@ -11,7 +11,8 @@ from subprocess import DEVNULL, PIPE, STDOUT
 from typing import TYPE_CHECKING, NamedTuple
 
 from limpet.keys import environment_without_keys
-from limpet.tools.sandbox.view import View
+from limpet.settings import Settings
+from limpet.tools.sandbox.reach import Reach
 
 if TYPE_CHECKING:
     import psutil
@@ -34,10 +35,14 @@ class Limits(NamedTuple):
     memory_mb: int
     processes: int
 
+    @classmethod
+    def of(cls, settings: Settings) -> "Limits":
+        return cls(settings.tools.timeout, settings.sandbox.memory_mb, settings.sandbox.processes)
 
-class Job(NamedTuple):
-    command: str
-    view: View
+
+class Command(NamedTuple):
+    line: str
+    reach: Reach
     limits: Limits
     scratch: Path
     gateway: "Gateway | None" = None
@@ -57,16 +62,16 @@ class Outcome(NamedTuple):
     notes: tuple[str, ...]
 
 
-def shell_arguments(job: Job) -> list[str]:
+def shell_arguments(command: Command) -> list[str]:
     """An outer shell sets the kernel's limits, and stays, so that the command always has a parent."""
-    limits = ["-c 0", f"-d {job.limits.memory_mb * 1024}", f"-f {MAX_FILE_BYTES // 512}"]
+    limits = ["-c 0", f"-d {command.limits.memory_mb * 1024}", f"-f {MAX_FILE_BYTES // 512}"]
     if sys.platform == "linux":
         # A backstop for fork bombs, between two counts. The kernel may count all of the user's threads.
         running = int(Path("/proc/loadavg").read_text().split()[3].partition("/")[2])
-        tasks = running + job.limits.processes * _THREADS_PER_PROCESS
+        tasks = running + command.limits.processes * _THREADS_PER_PROCESS
         limits.append(f"-u {tasks} || ulimit -p {tasks}")
     setup = "; ".join(f"ulimit {limit}" for limit in limits)
-    return ["/bin/sh", "-c", f'{{ {setup}; }} 2>/dev/null; {_SHELL} -c "$1"; exit $?', "sh", job.command]
+    return ["/bin/sh", "-c", f'{{ {setup}; }} 2>/dev/null; {_SHELL} -c "$1"; exit $?', "sh", command.line]
 
 
 def clean_environment(
@@ -91,17 +96,17 @@ def clean_environment(
 
 
 @asynccontextmanager
-async def unconfined(job: Job) -> AsyncIterator[Launch]:
+async def unconfined(command: Command) -> AsyncIterator[Launch]:
     environment = environment_without_keys()
-    on_windows = ["powershell", "-NoProfile", "-NonInteractive", "-Command", job.command]
+    on_windows = ["powershell", "-NoProfile", "-NonInteractive", "-Command", command.line]
     yield Launch(
-        on_windows if os.name == "nt" else shell_arguments(job), environment, marker=job.scratch.name
+        on_windows if os.name == "nt" else shell_arguments(command), environment, marker=command.scratch.name
     )
 
 
 async def execute(launch: Launch, folder: Path, limits: Limits) -> Outcome:
-    transport, watcher = await asyncio.get_running_loop().subprocess_exec(
-        _Watcher,
+    transport, output = await asyncio.get_running_loop().subprocess_exec(
+        _Output,
         *launch.arguments,
         stdin=DEVNULL,
         stdout=PIPE,
@@ -111,19 +116,19 @@ async def execute(launch: Launch, folder: Path, limits: Limits) -> Outcome:
         pass_fds=launch.descriptors,
         start_new_session=True,
     )
-    tree = _Tree(transport.get_pid(), watcher, launch.marker)
+    tree = _Tree(transport.get_pid(), output, launch.marker)
     with closing(transport):
         try:
             breach = await tree.watch(limits)
         finally:
             await tree.end()
-        await asyncio.wait([watcher.drained], timeout=1)
+        await asyncio.wait([output.drained], timeout=1)
         status = transport.get_returncode()
     notes = (f"Stopped: {breach}.",) if breach else (f"Exit status {status}.",) if status else ()
-    return Outcome(watcher.text(), bool(notes), notes)
+    return Outcome(output.text(), bool(notes), notes)
 
 
-class _Watcher(asyncio.SubprocessProtocol):
+class _Output(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
         loop = asyncio.get_running_loop()
         self.exited: asyncio.Future[None] = loop.create_future()
@@ -151,8 +156,8 @@ class _Watcher(asyncio.SubprocessProtocol):
 class _Tree:
     """A command's processes. The first is Limpet's own, and leaves when the others are gone."""
 
-    def __init__(self, pid: int, watcher: _Watcher, marker: str | None) -> None:
-        self._pid, self._watcher, self._marker = pid, watcher, marker
+    def __init__(self, pid: int, output: _Output, marker: str | None) -> None:
+        self._pid, self._output, self._marker = pid, output, marker
 
     async def watch(self, limits: Limits) -> str | None:
         """Wait until it ends or breaks a limit. The kernel's limits are for each process, and spare root."""
@@ -160,14 +165,14 @@ class _Tree:
         while not await self._has_exited(min(_CHECK_SECONDS, deadline - time.monotonic())):
             if time.monotonic() >= deadline:
                 return f"it timed out after {limits.seconds:g} s (tools.timeout)"
-            if self._watcher.size > MAX_OUTPUT_BYTES:
+            if self._output.size > MAX_OUTPUT_BYTES:
                 return f"it printed more than {MAX_OUTPUT_BYTES // 10**6} MB"
             if breach := await asyncio.to_thread(self._breach, limits):
                 return breach
         return None
 
     async def end(self) -> None:
-        while not self._watcher.exited.done():
+        while not self._output.exited.done():
             if not self._kill() and self._marker:  # On Windows the first process is the command itself.
                 with suppress(OSError):
                     os.kill(self._pid, 9)
@@ -176,7 +181,7 @@ class _Tree:
             await asyncio.sleep(0.01)
 
     async def _has_exited(self, seconds: float) -> bool:
-        done, _ = await asyncio.wait([self._watcher.exited], timeout=max(seconds, 0))
+        done, _ = await asyncio.wait([self._output.exited], timeout=max(seconds, 0))
         return bool(done)
 
     def _breach(self, limits: Limits) -> str | None:
@@ -207,7 +212,7 @@ class _Tree:
         import psutil
 
         members = set()
-        if not self._watcher.exited.done():
+        if not self._output.exited.done():
             with suppress(psutil.Error):
                 members.update(psutil.Process(self._pid).children(recursive=True))
         for process in psutil.process_iter() if self._marker else ():

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from limpet.tools.sandbox.process import Job, Launch, clean_environment, shell_arguments
-from limpet.tools.sandbox.view import Layer
+from limpet.tools.sandbox.process import Command, Launch, clean_environment, shell_arguments
+from limpet.tools.sandbox.reach import Layer
 
 EXPLANATION = "Commands read and write only granted folders, with no network but the named hosts."
 
@@ -37,14 +37,14 @@ _RULES = {
 
 
 @asynccontextmanager
-async def launch(job: Job) -> AsyncIterator[Launch]:
+async def launch(command: Command) -> AsyncIterator[Launch]:
     port = None
-    if job.gateway:
+    if command.gateway:
         listener = socket.create_server(("127.0.0.1", 0))
         port = listener.getsockname()[1]
-        await job.gateway.serve(listener)
-    layers = [*job.view.layers(system_folders()), Layer(job.scratch, "write")]
-    steps = [*layers, *((folder, "pin") for folder in sorted(job.view.immovable()))]
+        await command.gateway.serve(listener)
+    layers = [*command.reach.layers(system_folders()), Layer(command.scratch, "write")]
+    steps = [*layers, *((folder, "pin") for folder in sorted(command.reach.immovable()))]
     # Paths go in as parameters, so no name can be read as part of the profile.
     rules = [_RULES[kind].format(f'(param "P{number}")') for number, (_, kind) in enumerate(steps)]
     rules += [f'(allow network-outbound (remote tcp "localhost:{port}"))'] if port else []
@@ -54,10 +54,10 @@ async def launch(job: Job) -> AsyncIterator[Launch]:
         "-p",
         "\n".join([_BASE, *rules]),
         *parameters,
-        *shell_arguments(job),
+        *shell_arguments(command),
     ]
     visible = [layer.path for layer in layers if layer.access != "hide"]
-    yield Launch(arguments, clean_environment(job.scratch, visible, port), marker=job.scratch.name)
+    yield Launch(arguments, clean_environment(command.scratch, visible, port), marker=command.scratch.name)
 
 
 def system_folders() -> list[Path]:

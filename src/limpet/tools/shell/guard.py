@@ -46,7 +46,7 @@ def repositories(snapshot: Snapshot) -> set[str]:
     }
 
 
-def guarded_paths(snapshot: Snapshot, own: Set[str] = frozenset()) -> set[str]:
+def guarded_paths(snapshot: Snapshot, obeyed: Set[str] = frozenset()) -> set[str]:
     """What must stay as it is, with whatever it links to."""
     folders = repositories(snapshot)
     named = {
@@ -57,7 +57,7 @@ def guarded_paths(snapshot: Snapshot, own: Set[str] = frozenset()) -> set[str]:
     }
     inside = next(iter(snapshot.scan.stamps), "") + os.sep  # A scan begins with its root.
     targets = {target for link, target in snapshot.links.items() if named & _with_folders([link])}
-    return named | {target for target in targets | own if target.startswith(inside)}
+    return named | {target for target in targets | obeyed if target.startswith(inside)}
 
 
 def set_aside(path: Path) -> Path:
@@ -68,13 +68,20 @@ def set_aside(path: Path) -> Path:
     return path
 
 
+def blocked_note(paths: list[Path]) -> str:
+    return (
+        "A command may not change what is later run outside the sandbox, so these were put back or "
+        f"set aside as NAME.blocked: {disk.listed(paths)}."
+    )
+
+
 class Guard:
     def __init__(self, old: Snapshot, new: Snapshot, copies: Copies) -> None:
         self._old, self._new, self._copies = old, new, copies
 
-    def enforce(self, changed: list[str], own: Set[str]) -> list[Path]:
+    def enforce(self, changed: list[str], obeyed: Set[str]) -> list[Path]:
         """Returns the paths that had to be put back or set aside."""
-        known = guarded_paths(self._old, own)
+        known = guarded_paths(self._old, obeyed)
         # The target of a new link is not the command's doing; the link is.
         added = (guarded_paths(self._new) - known) & set(self._new.scan.notable)
         planted = {top for top in added if not self._is_moved(top, known) and not self._is_harmless(top)}

@@ -1,7 +1,6 @@
 """One command from start to end: judged, snapshotted, confined, and accounted for."""
 
 import asyncio
-from pathlib import Path
 
 from limpet.core.effects import Action, Effect
 from limpet.core.events import Notice
@@ -10,13 +9,14 @@ from limpet.database import Database
 from limpet.paths import Paths
 from limpet.settings.schema import Settings
 from limpet.threads import to_the_end
-from limpet.tools.disk import listed
 from limpet.tools.file_labels import file_label
 from limpet.tools.sandbox import UNCONFINED, Sandbox, best_sandbox, run
 from limpet.tools.sandbox.process import Limits, Outcome
-from limpet.tools.sandbox.view import View
-from limpet.tools.shell.tracking import Aftermath, Tracker
-from limpet.tools.shell.turns import taking_turns
+from limpet.tools.sandbox.reach import Reach
+from limpet.tools.shell.guard import blocked_note
+from limpet.tools.shell.interrupted import settle_around
+from limpet.tools.shell.locks import locked
+from limpet.tools.shell.tracking import Aftermath, Before, Tracker
 from limpet.tools.undo.history import History
 
 MAX_COMMAND_BYTES = 100_000
@@ -28,16 +28,17 @@ _WITHIN_REACH = (
 
 class Shell:
     def __init__(self, database: Database, settings: Settings, paths: Paths) -> None:
+        self._database = database
         self._paths = paths
         self._hosts = settings.sandbox.hosts
-        self._limits = Limits(settings.tools.timeout, settings.sandbox.memory_mb, settings.sandbox.processes)
+        self._limits = Limits.of(settings)
         self._tracker = Tracker(History(database, paths))
 
     def assess(self, context: ToolContext, command: str, *, network: bool, unsandboxed: bool) -> Action:
         if "\0" in command or len(command.encode()) > MAX_COMMAND_BYTES:
             raise ToolError("The command is over 100 KB or holds a NUL. Save it as a script, and run that.")
         effect = self._effect(context, network=network, unsandboxed=unsandboxed)
-        undoable = effect is not Effect.SHELL or self._tracker.fits(View.of(context, self._paths))
+        undoable = effect is not Effect.SHELL or self._tracker.fits(Reach.of(context, self._paths))
         return Action(effect, (command,), undoable)
 
     async def run(
@@ -46,12 +47,9 @@ class Shell:
         judged = context.action or await asyncio.to_thread(
             self.assess, context, command, network=network, unsandboxed=unsandboxed
         )
-        result = await self._attempt(context, command, judged)
-        if result is None:
+        while (result := await self._attempt(context, command, judged)) is None:
             judged = Action(judged.effect, judged.targets, undoable=False)
             await context.permit(judged)
-            result = await self._attempt(context, command, judged)
-        assert result is not None
         return result
 
     def _effect(self, context: ToolContext, *, network: bool, unsandboxed: bool) -> Effect:
@@ -68,9 +66,9 @@ class Shell:
         """None, with nothing run, if the folders outgrew a snapshot since the command was judged."""
         sandbox: Sandbox = UNCONFINED if judged.effect is Effect.CONTROL else best_sandbox(self._paths)
         hosts = self._hosts if judged.effect is Effect.SHELL_NETWORK else None
-        view = View.of(context, self._paths)
-        async with taking_turns(view.writable, self._paths):
-            before = await to_the_end(asyncio.to_thread(self._tracker.before, view))
+        reach = Reach.of(context, self._paths)
+        async with locked(reach.writable, self._paths):
+            before = await to_the_end(asyncio.to_thread(self._prepare, reach))
             if judged.effect is Effect.SHELL and judged.undoable and not before.is_complete:
                 return None
             # With a network, or with no walls, a command can read what anybody wrote.
@@ -80,37 +78,41 @@ class Shell:
             if before.holds_outside and not (context.label.outside or context.origin.background):
                 context.emit(Notice(_WITHIN_REACH))
 
+            session, guarded = context.session_id, sandbox is not UNCONFINED
+            # An unconfined command can outlive Limpet, so there is no telling when it is over.
+            seconds = self._limits.seconds
+            running = before.unfinished(session, command, seconds, outside=outside) if guarded else []
+
             def settle() -> Aftermath:
-                guarded = sandbox is not UNCONFINED
-                return self._tracker.after(
-                    before, context.session_id, command, outside=outside, guarded=guarded
-                )
+                aftermath = self._tracker.after(before, session, command, outside=outside, guarded=guarded)
+                for each in running:
+                    each.remove(self._paths)
+                return aftermath
 
             try:
+                for each in running:
+                    each.save(self._paths)
                 if outside:
                     await to_the_end(asyncio.to_thread(self._tracker.hold, before))
-                outcome = await run(sandbox, command, before.view, self._limits, hosts, self._paths)
+                outcome = await run(sandbox, command, before.reach, self._limits, hosts, self._paths)
             finally:
                 aftermath = await to_the_end(asyncio.to_thread(settle))
                 if aftermath.blocked:
-                    context.emit(Notice(_blocked_note(aftermath.blocked)))
+                    context.emit(Notice(blocked_note(aftermath.blocked)))
         text = _report(outcome, aftermath, is_complete=before.is_complete)
         return ToolResult(text, is_error=outcome.failed, label=file_label(context, outside=reads_outside))
+
+    def _prepare(self, reach: Reach) -> Before:
+        settle_around(reach.writable, self._database, self._paths)
+        return self._tracker.before(reach)
 
 
 def _report(outcome: Outcome, aftermath: Aftermath, *, is_complete: bool) -> str:
     """What Limpet has to say comes first, since a long result is cut at the end."""
     notes = list(outcome.notes)
     if aftermath.blocked:
-        notes.append(_blocked_note(aftermath.blocked))
+        notes.append(blocked_note(aftermath.blocked))
     if aftermath.change:
         doubt = "" if is_complete else "; the folder is too large to undo it all"
         notes.append(f"Files changed (change {aftermath.change}{doubt}).")
     return "".join(f"[{note}]\n" for note in notes) + outcome.output
-
-
-def _blocked_note(paths: list[Path]) -> str:
-    return (
-        "A command may not change what is later run outside the sandbox, so these were put back or "
-        f"set aside as NAME.blocked: {listed(paths)}."
-    )

@@ -11,7 +11,7 @@ from limpet.prompts import prompt
 from limpet.settings.schema import AgentDefinition
 
 
-class Briefing:
+class Guidance:
     def __init__(self, view: View, tokens: int) -> None:
         self.notes: list[Note] = []
         self._room = tokens

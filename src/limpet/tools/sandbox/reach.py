@@ -23,7 +23,7 @@ class Layer(NamedTuple):
 
 
 @dataclass(frozen=True)
-class View:
+class Reach:
     start: Path
     writable: tuple[Path, ...] = ()
     readable: tuple[Path, ...] = ()
