@@ -172,7 +172,9 @@ class Parts:
         from limpet.memory.keeper import Keeper
 
         home = self.home
-        return Keeper(home.database, self.memory, self.sessions, home.paths, self.settings, home.keys)
+        return Keeper(
+            home.database, self.memory, self.sessions, home.paths, self.settings, home.keys, _renew_copies
+        )
 
     @cached_property
     def engine(self) -> MemoryEngine:
@@ -207,3 +209,9 @@ class Parts:
     def side_models(self, chat_models: Sequence[Model]) -> Sequence[Model]:
         background = self.settings.agent.background_model
         return [self.models.get(background)] if background else chat_models
+
+
+def _renew_copies(keeper: Keeper, scopes: set[str]) -> None:
+    from limpet.colony.keeping import rewrite_streams
+
+    rewrite_streams(keeper, scopes)

@@ -43,7 +43,7 @@ def test_failures_get_one_line_and_their_own_status(server, either_way, configur
 
 def test_without_a_terminal_what_needs_approval_is_refused(server, either_way):
     server.script(Say(calls=[Call("read_file", {"path": __file__})]))
-    assert "needs your approval" in run("chat", "Go").stderr
+    assert run("chat", "Go").stderr.count("approval") == 1
 
 
 def test_interrupting_stops_the_turn(server, either_way):

@@ -24,7 +24,8 @@ async def test_no_approver_means_no_approval(limpet, model, bench):
     events = await collect(limpet.session().stream("Go"))
     assert not bench.ran
     assert all("Refused" in each.text for each in model.results)
-    assert "needs your approval" in of(Notice, events)[0].message
+    assert "needs the owner's approval" in of(ToolFinished, events)[0].result
+    assert not of(Notice, events)  # The result says it, once.
 
 
 async def test_once_covers_one_call_and_no_stops_it(limpet, model, bench):

@@ -58,7 +58,6 @@ class Gate:
             raise ToolError(f"Denied: {decision.reason}.")
         elif self.approver is None:
             self._record(call, action, f"nobody was there to approve: {decision.reason}", "refused")
-            self.scene.emit(Notice(f"Refused {call.name}, which needs your approval: {decision.reason}."))
             raise ToolError(
                 f"Refused: it needs the owner's approval ({decision.reason}) and nobody can be asked."
             )
