@@ -139,7 +139,7 @@ BENCHMARKS = {
             Target("Delay, as a share of Pipecat's", "(?s)Limpet: median #.*?Pipecat: median #", 1 / 3),
             Target("Share of wake phrases heard, clean", "wake, clean.*: # of #", least=0.95),
             Target("False wakes", "false wakes: #", 0),
-            Target("The slowest stop after an interruption, ms", r"stopped after .*\b#\] ms", 200),
+            Target("The slowest stop after an interruption, ms", r"with echo: median.*\b#\]", 200),
             Target("Waiting, % of a core", "waiting: #", 5),
         ),
         quick=None,
