@@ -74,6 +74,6 @@ async def _use_the_app(link):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         tour(sys.argv[1:], Path(folder, "home"))
     print("All well.")

@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -39,7 +40,9 @@ def update(source: str | None, no_backup: bool) -> None:
         )
     if recorded and origin.url == recorded.url:
         origin = recorded
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it, too, brings the old version back.
+    if sys.platform != "win32":
+        for number in (signal.SIGTERM, signal.SIGHUP):  # Like Ctrl-C, these bring the old version back.
+            signal.signal(number, signal.default_int_handler)
     with _alone(paths), tempfile.TemporaryDirectory(dir=paths.run) as scratch:
         say(f"Looking at {origin}.")
         pending = Update(origin, Path(scratch))

@@ -38,8 +38,10 @@ class Update:
         if self._source.path and not self._source.path.exists():
             raise LimpetError(f"{self._source} is gone. Name a newer wheel or git URL: limpet update SOURCE")
         self._has_news = bool(self._folder and fetch_news(self._folder))
-        if self._has_news or self._source.editable:
+        if self._has_news:
             return True
+        if self._folder and self._source.editable:
+            return _has_changed_since_installing(self._folder)
         staged = self._scratch / "staged"
         run(
             *PIP_INSTALL,
@@ -98,6 +100,14 @@ def _quietly(*arguments: str | Path, variables: dict[str, str]) -> None:
         raise LimpetError(f"The new version failed at `limpet {arguments[0]}`: {said.rstrip('.')}.")
 
 
+def _has_changed_since_installing(checkout: Path) -> bool:
+    """As after a `git pull` by hand, which brings no libraries and restarts no service."""
+    (record,) = (file for file in metadata.files("limpet") or () if file.name == "direct_url.json")
+    installed = Path(record.locate()).stat().st_mtime
+    files = (checkout / "pyproject.toml", checkout / PINS, *checkout.glob("src/**/*.py"))
+    return any(file.stat().st_mtime > installed for file in files)
+
+
 def _contents(package: metadata.Distribution) -> dict[str, str]:
     ours = (file for file in package.files or () if file.parts[0] == "limpet" or file.name == "METADATA")
     return {str(file): file.hash.value for file in ours if file.hash and file.suffix != ".pyc"}
@@ -119,4 +129,4 @@ def _kept_aside(environment: Path) -> Iterator[None]:
         shutil.rmtree(environment, ignore_errors=True)
         copy.rename(environment)
         raise
-    shutil.rmtree(copy)
+    shutil.rmtree(copy, ignore_errors=True)
