@@ -72,3 +72,10 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5)))
 def test_no_markup_makes_it_fail(pieces):
     assert isinstance(article("".join(pieces), URL).encode(), bytes)
+
+
+def test_prose_and_code_arrive_with_no_backslash_added_or_lost():
+    prose, code = r"Put ~2 kg, 3 * 4 [sic] in `tide_table.csv` at C:\_old\new, a &lt; b.", r"grep '\[a\*'"
+    text = article(f"<article>{STORY}<p>{prose}</p><p>Run <code>{code}</code> now.</p></article>", URL)
+    assert prose.replace("&lt;", "<") in text
+    assert code in text

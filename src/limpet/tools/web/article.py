@@ -1,5 +1,6 @@
 """The part of a web page that is worth reading, as Markdown with its links."""
 
+import re
 from contextlib import suppress
 from urllib.parse import urljoin
 
@@ -8,11 +9,15 @@ from lxml import etree, html
 
 # Past this, finding the article takes many seconds, so the page is given whole.
 _MAX_ELEMENTS = 30_000
+_MAX_SCANNED = 10**9
 _MAX_DEPTH = 256  # Where the parser stops.
 _SURELY_AN_ARTICLE = 1500
 _UNSEEN = ("script", "style", "template", "svg", "select")
 _AROUND = ("nav", "footer", "aside")
 _LINES = ("p", "div", "br", "li", "tr", "dt", "dd", "pre", "article", "h1", "h2", "h3", "h4", "h5", "h6")
+_CODE_OR_ESCAPE = re.compile(
+    r"(?P<fence>`++).*?(?:(?P=fence)|\Z)|(?P<backslashes>\\++)(?P<mark>[*_`~<\[\]])?", re.DOTALL
+)
 
 
 def article(markup: str, url: str) -> str:
@@ -62,9 +67,22 @@ def _space_out(page: html.HtmlElement) -> None:
 
 
 def _main_text(page: html.HtmlElement) -> str:
-    if page.xpath("count(//*)") > _MAX_ELEMENTS:
+    if page.xpath("count(//*)") > _MAX_ELEMENTS or _scanned(page) > _MAX_SCANNED:
         return ""
-    return trafilatura.extract(page, output_format="markdown", include_links=True, favor_recall=True) or ""
+    markdown = trafilatura.extract(page, output_format="markdown", include_links=True, favor_recall=True)
+    return _CODE_OR_ESCAPE.sub(_as_written, markdown or "")
+
+
+def _scanned(page: html.HtmlElement) -> int:
+    """trafilatura reads on from each character of a blank stretch, and from each start of a formula."""
+    stretches = re.findall(r"[\s\\]{100,}", page.text_content())
+    formulas = (text.count("\\(") * len(text) for text in page.itertext())
+    return sum(len(each) ** 2 for each in stretches) + sum(formulas)
+
+
+def _as_written(found: re.Match[str]) -> str:
+    """trafilatura escapes prose for a renderer. A model would copy the backslashes into names and links."""
+    return "\\" * (len(found["backslashes"]) // 2) + found["mark"] if found["mark"] else found[0]
 
 
 def _all_text(page: html.HtmlElement) -> str:
