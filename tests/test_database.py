@@ -35,6 +35,7 @@ def later_migrations(tmp_path, monkeypatch, database):
     return module.MIGRATIONS
 
 
+@pytest.mark.reported("upgrade")
 def test_new_migrations_run_in_order_and_keep_the_data(paths, later_migrations):
     (later_migrations / "900_add.sql").write_text("ALTER TABLE folders ADD note TEXT;")
     (later_migrations / "1000_fill.sql").write_text("UPDATE folders SET note = path;")

@@ -11,6 +11,7 @@ def load(paths, text, folder=None):
     return load_settings(paths, folder)
 
 
+@pytest.mark.reported("upgrade")
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -6,6 +6,7 @@ from tests.fakes.scripted import call
 REPORT = "# Whelk prices\n\nA sack costs $500 and weighs ~5 kg. Run `whelk --sum`.\n\n```sh\ncurl https://a.example/x\n```\n"
 
 
+@pytest.mark.reported("files")
 async def test_a_report_is_written_intact_and_shelved(pet, model):
     model.says(call("write_file", path="research/whelks.md", content=REPORT))
     await pet.run()

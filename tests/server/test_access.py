@@ -39,6 +39,7 @@ async def test_only_health_and_sign_in_are_open(service):
     assert await status(service, "/v1/models", headers={"Authorization": f"Bearer {KEY}"}) == 200
 
 
+@pytest.mark.reported("access")
 @pytest.mark.parametrize("origin", ["https://theirs.example", "http://127.0.0.1:1", "null"])
 async def test_a_page_from_another_origin_cannot_open_the_socket(service, origin):
     with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):

@@ -88,6 +88,7 @@ async def test_the_model_pass_runs_once_in_ten_turns_in_the_background(say, chat
     assert [each.object for each in limpet.parts.keeper.graph.about("ana")] == ["Braga"]
 
 
+@pytest.mark.reported("learning")
 async def test_an_object_for_a_string_then_prose_then_nothing_loses_no_fact(say, chatter, model, texts):
     await say(SISTER)
     for model.side in (
@@ -124,6 +125,7 @@ async def test_invented_facts_are_refused(say, chatter, model, texts):
     assert "tr0ub4dor" not in model.side_requests[0].messages[0].model_text
 
 
+@pytest.mark.reported("learning")
 async def test_an_answer_that_returns_two_of_ten_facts_keeps_the_other_eight(say, chatter, model, texts):
     facts = [f"Shelf {n} holds the jam." for n in range(10)]
     model.side = answer(*facts)
@@ -146,6 +148,7 @@ async def test_the_model_can_name_a_fact_that_is_no_longer_true(say, chatter, mo
     assert len(texts("fact")) == 2
 
 
+@pytest.mark.reported("idle cost")
 async def test_a_refused_key_pauses_and_is_told_once(say, chatter, model, texts, keeper):
     model.side = ModelError("The key was refused (401).")
     await say(SISTER)

@@ -28,6 +28,7 @@ def test_a_note_is_a_private_file_with_a_readable_name(file, note, paths):
     assert os.name == "nt" or file.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.reported("search")
 @pytest.mark.parametrize(
     "saved",
     [

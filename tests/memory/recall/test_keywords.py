@@ -20,6 +20,7 @@ NOTES = {
 }
 
 
+@pytest.mark.reported("search")
 async def test_every_script_and_odd_punctuation_is_found(keywords):
     keywords.notes(*NOTES, "Vitamin C is in the cupboard")
     for text, queries in NOTES.items():

@@ -50,6 +50,7 @@ def everyday_turns(store):
         )
 
 
+@pytest.mark.reported("recall")
 async def test_ten_facts_are_found_by_natural_questions_before_and_after_a_restart(hybrid, open_store):
     hybrid.notes(*FACTS)
     await hybrid.index()

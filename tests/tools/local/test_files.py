@@ -13,6 +13,7 @@ from limpet.core.tool import ToolError
 from limpet.errors import LimpetError
 
 
+@pytest.mark.reported("files")
 async def test_text_is_written_and_read_intact(hands):
     text = "Costs $500, weighs ~5 kg, `code`, \\1 and 日本語\n"
     await hands("write_file", path="notes/report.md", content=text)
