@@ -30,7 +30,7 @@ from limpet.workers.postgres import PASSWORD, Postgres
 from limpet.workers.roster import Lease, offers
 from limpet.workers.sealing import KeyPair
 from limpet.workers.steps import Offer
-from limpet.writing.word import as_word
+from limpet.writing.pdf import as_pdf
 from tests.fakes.postgres import Cluster, WorkerProcess
 from tests.fakes.site import serve_site
 
@@ -178,8 +178,8 @@ async def measure(folder, cluster, scale):
         site.pages["/page"] = "".join(
             f'<p>{text} <a href="/{at}">More</a></p>' for at, text in enumerate(paragraphs(100))
         )
-        (folder / "paper.docx").write_bytes(as_word("\n\n".join(paragraphs(1000))))
-        owner, workers = Owner(home, site, folder / "paper.docx"), []
+        (folder / "paper.pdf").write_bytes(as_pdf("\n\n".join(paragraphs(100))))
+        owner, workers = Owner(home, site, folder / "paper.pdf"), []
         try:
             await throughput(owner, "No worker", scale)
             for name, label in (("one", "One worker"), ("two", "Two workers")):

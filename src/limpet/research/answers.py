@@ -36,7 +36,7 @@ def queries(answer: str) -> list[str]:
 
 def listed_queries(answer: str) -> list[str]:
     """From an answer that has no tags: its list items, or the strings of its JSON."""
-    items = re.findall(r'^\s*(?:[-*•]|\d+[.)])\s+(.+)|[\[,]\s*"([^"\n]+)"(?!\s*:)', answer, re.MULTILINE)
+    items = re.findall(r'^[ \t]*(?:[-*•]|\d+[.)])\s+(.+)|[\[,]\s*"([^"\n]+)"(?!\s*:)', answer, re.MULTILINE)
     words = ((item or string).strip(_DRESSING)[:LONGEST_QUERY] for item, string in items)
     return list(dict.fromkeys(filter(None, words)))
 

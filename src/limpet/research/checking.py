@@ -95,7 +95,7 @@ class Checker:
         words = re.sub(r"(?m)^ *>+ ?", "", text)
         if words.lstrip(" *_").startswith(('"', "“", "„", "«", "「")):
             return _QUOTATION.sub(self._quotation, text)
-        if self._holds(re.sub(r"(?m)^\s*(?:—|--).*", "", words), words):
+        if self._holds(re.sub(r"(?m)^[ \t]*(?:—|--).*", "", words), words):
             return text
         self.removed += 1
         return f"{NOT_THERE}\n"

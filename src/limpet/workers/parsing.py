@@ -1,4 +1,4 @@
-"""Reading many files, with the PDF and Word files among them parsed by workers."""
+"""Reading many files, with the PDFs among them parsed by workers. The rest cost less to read than to send."""
 
 import asyncio
 from collections import deque
@@ -14,7 +14,6 @@ from limpet.workers.crew import Crew
 from limpet.workers.steps import Step
 
 DOCUMENTS = "documents"
-_SLOW = (".pdf", ".docx")
 _MOST_BYTES_AHEAD = 200_000_000
 
 
@@ -64,9 +63,9 @@ async def read_documents(
     ahead: deque[_Reading] = deque()
     try:
         for path in paths:
-            is_slow = path.suffix.lower() in _SLOW
-            room = await crew.room(DOCUMENTS) if is_slow or ahead else 0
-            ahead.append(_Reading(path, crew if is_slow and room else None))
+            is_pdf = path.suffix.lower() == ".pdf"
+            room = await crew.room(DOCUMENTS) if is_pdf or ahead else 0
+            ahead.append(_Reading(path, crew if is_pdf and room else None))
             while len(ahead) > room or sum(each.size for each in ahead) > _MOST_BYTES_AHEAD:
                 yield await ahead.popleft().outcome()
         while ahead:
