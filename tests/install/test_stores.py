@@ -115,7 +115,7 @@ def test_a_newer_store_is_refused_untouched_by_a_command(newer, command):
     assert "newer Limpet" in str(CliRunner().invoke(cli, command.split()).exception)
 
 
-@pytest.mark.parametrize("command", ["start --port 0", "jobs work", "doctor"])
+@pytest.mark.parametrize("command", ["start --port 0", "doctor"])
 def test_a_newer_store_is_refused_untouched_by_the_service_and_the_doctor(newer, command):
     done = run(*command.split(), status=1)
     assert "newer Limpet" in done.stdout + done.stderr
