@@ -33,7 +33,7 @@ class Transcript(_Event, frozen=True, tag="voice_transcript"):
 
 
 class Saying(_Event, frozen=True, tag="voice_saying"):
-    """A clause of the reply, as it is queued for the loudspeaker."""
+    """A clause of the reply, as it begins to play."""
 
     text: str
 

@@ -33,7 +33,7 @@ class Mouth:
         self._worker: asyncio.Task[None] | None = None
         self._clauses: list[_Clause] = []
         self._sound: list[Samples] = []
-        self._length = 0
+        self._length = self._shown = 0
         self._paused_at: int | None = None
         self._failed: list[Synthesiser] = []
 
@@ -41,6 +41,12 @@ class Mouth:
         self._waiting.append(text)
         if not self._is_working:
             self._worker = asyncio.create_task(self._work())
+
+    def show_progress(self) -> None:
+        """Shows each clause that has begun to play since it was last asked."""
+        while self._shown < len(self._clauses) and self._clauses[self._shown].start <= self._position:
+            self._show(Saying(self._clauses[self._shown].text))
+            self._shown += 1
 
     def pause(self) -> None:
         self._paused_at = self._position
@@ -57,7 +63,7 @@ class Mouth:
             self._worker.cancel()
         self._device.stop()
         self._waiting.clear()
-        self._worker, self._paused_at, self._length = None, None, 0
+        self._worker, self._paused_at, self._length, self._shown = None, None, 0, 0
         self._clauses, self._sound, self._failed = [], [], []
 
     @property
@@ -99,7 +105,6 @@ class Mouth:
                 await self._speak(self._waiting.popleft())
 
     async def _speak(self, text: str) -> None:
-        self._show(Saying(text))
         clause = _Clause(text, self._length, self._length)
         for voice in (each for each in self._voices() if each not in self._failed):
             try:

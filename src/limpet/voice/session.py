@@ -149,6 +149,7 @@ class Session:
                 self._talk.start(partial(self._try_passphrase, words))
         elif words and not self._transcriber.may_pass_on(words):
             self._talk.stop()
+            self._show(Transcript(""))
             self._talk.tell([WITHHELD])
         elif words:
             self._addressed_at = self._now
@@ -173,6 +174,7 @@ class Session:
 
     async def _hear(self, ears: Ears, block: Samples) -> None:
         self._now += len(block) / MICROPHONE_RATE
+        self._mouth.show_progress()
         self._echoes.tick(self._now, is_speaking=self._is_speaking)
         if self._is_speaking:
             self._attend(max(self._settings.follow_up_seconds, POLL_SECONDS))

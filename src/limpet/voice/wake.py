@@ -78,10 +78,8 @@ class PhraseWake:
         window = model.filled(encoded)
         likelihood = model.likelihood(window, phrase, phrase.split()[-1:])
         guess, best = model.best_guess(window, phrase)
-        _, likeness = _opening_like(guess, phrase)
-        if best > SURE_LIKELIHOOD and TWIN_LIKENESS[0] < likeness < TWIN_LIKENESS[1]:
-            return likelihood > best  # It clearly heard a near twin, such as "Hey, limit".
-        return likelihood - best > CLOSE_TO_BEST
+        is_other = best > SURE_LIKELIHOOD and _is_twin(guess, phrase)
+        return likelihood - best > (0 if is_other else CLOSE_TO_BEST)
 
 
 class TrainedWake:
@@ -110,6 +108,13 @@ def without_phrase(text: str, phrase: str, *, resemblance: float = RESEMBLANCE) 
     """What follows the wake phrase, however a recogniser has spelt that."""
     end, likeness = _opening_like(text, phrase)
     return re.sub(r"^[\s,.!?:;…-]+", "", text[end:]) if likeness >= resemblance else text
+
+
+def _is_twin(text: str, phrase: str) -> bool:
+    """Whether it is right but for the last word, as "Hey, limit" is. A mishearing garbles the rest too."""
+    heard, wanted = (re.findall(r"[\w']+", each.lower()) for each in (text, phrase))
+    least, most = TWIN_LIKENESS
+    return heard[: len(wanted) - 1] == wanted[:-1] and least < _opening_like(text, phrase)[1] < most
 
 
 def _opening_like(text: str, phrase: str) -> tuple[int, float]:

@@ -9,6 +9,7 @@ import { ApprovalCard } from "../chat/approval.js";
 import { onVoice, Panel, sayThis } from "../voice/panel.js";
 
 const SIZE = { width: 420, height: 220 };
+const ASKING_HEIGHT = 520;
 const NOTICE_MS = 60_000;
 
 /** @param {Visit} visit */
@@ -32,6 +33,7 @@ export function show({ signal }) {
       if (event.state === "loading") panel.complain("");
     } else if (event.type === "voice_asking") {
       fill(question, event.approval && new ApprovalCard(event.approval).element);
+      fit(event.approval ? ASKING_HEIGHT : SIZE.height);
       question.scrollIntoView({ block: "nearest" });
     } else if (event.type === "voice_notification") {
       const notice = remark(event.text, "jobs");
@@ -54,7 +56,7 @@ export function show({ signal }) {
   }
 
   setTitle("Voice");
-  if (matchMedia("(display-mode: standalone)").matches) resizeTo(SIZE.width, SIZE.height);
+  fit(SIZE.height);
   onVoice(apply, signal);
   service.on("connected", catchUp, signal);
   service.on("offline", lose, signal);
@@ -63,6 +65,11 @@ export function show({ signal }) {
     hud.append(button("Keep on top", () => float(hud, page), { kind: "quiet" }));
   page.append(hud);
   return page;
+}
+
+/** Only a window of its own is resized. @param {number} height */
+function fit(height) {
+  if (matchMedia("(display-mode: standalone)").matches) resizeTo(SIZE.width, height);
 }
 
 /** Moves it to the one kind of window that a browser keeps on top. @param {HTMLElement} hud @param {HTMLElement} page */
