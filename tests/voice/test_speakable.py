@@ -146,6 +146,11 @@ def test_time_is_linear_on_hostile_text(unit):
     assert seconds(16_000) < 24 * seconds(2_000) + 0.05
 
 
+@pytest.mark.parametrize("line", ["if you like, try these:", "git is free.", "import duty is low.", "x = 5"])
+def test_prose_that_begins_like_code_is_spoken(line):
+    assert " ".join(spoken(line)) == line
+
+
 def test_a_bar_in_a_title_does_not_hide_the_sentence():
     assert spoken("Try Tides | Harbour Office.") == ["Try Tides, Harbour Office."]
 

@@ -17,7 +17,7 @@ _CODE = re.compile(
         | (?:(?:async|export|pub)[ ])?(?:def|class|function|func|fn|struct)[ ]\w+[ ]?[(:{<]
         | (?:const|let|var|export)[ ][^=]{1,40}= | (?:public|private|static|void|int)[ ].*[({;]
         | import[ ](?:[{*"]|[\w.]+(?:$|[,;]|[ ]as[ ]|[ ]from[ ])) | from[ ][\w.]+[ ]import[ ]
-        | (?:for|while|if|elif|else|try|except|finally|with)\b.*[:{]$
+        | (?:for|while|if|elif|else|try|except|finally|with)\b(?!.*\b(?:I|you|your|we|the)\b).*[:{]$
         | [a-z_][\w.]*\((?!s\)) | [A-Z]\w*\.[\w.]+\(             # a call
         | [A-Za-z_][\w.\[\]]*[ ]?[-+:]?=[ ]?(?:["'\[{]|[\w.]{2,}[(\[]) | \w+[_.]\w+[ ]?[-+:]?=
         | [a-z].*[=(].*[;{]$
