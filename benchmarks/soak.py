@@ -5,7 +5,6 @@ Linux only, with libfaketime. Telegram and Discord are the tests' fakes, reached
 
 import argparse
 import asyncio
-import json
 import random
 import shutil
 import subprocess
@@ -17,7 +16,6 @@ from pathlib import Path
 from statistics import median
 
 import psutil
-from aiohttp import web
 
 from benchmarks import soak_checks as checks
 from benchmarks.harness import Limpet, isolate
@@ -35,8 +33,6 @@ from tests.fakes.model_server import ModelServer
 FAULTS = ("provider", "disk", "clock")
 FAILURE_RATE = 0.15
 MEAN_LIFE_SECONDS = 2
-RETURN_SECONDS = 0.05
-"""How long a platform's answer to a send is on its way. A kill in that time hides that the send worked."""
 FLAT_MEGABYTES, FLAT_DESCRIPTORS = 10, 8
 IDLE_SECONDS = 10
 CALM_SECONDS = 20
@@ -50,13 +46,6 @@ TABLES = {
     "provider": {"cost_per_1k_input_tokens": 1e-6, "cost_per_1k_output_tokens": 1e-6},
     "crab": {"thinking_pace_seconds": 2},
 }
-
-
-@web.middleware
-async def slow_return(request, handler):
-    response = await handler(request)
-    await asyncio.sleep(RETURN_SECONDS)
-    return response
 
 
 def set_up(folder, server, fakes, /, **tables):
@@ -83,13 +72,16 @@ class Service:
             self.process.kill()
         self.process.wait()
 
-    async def ready(self):
-        """Or until it has refused to start, as it may on a full disk."""
-        while self.process.poll() is None:
-            await asyncio.sleep(0.05)
-            with suppress(OSError):
-                if json.loads(self._limpet.paths.presence.read_text())["pid"] == self.process.pid:
-                    return
+    async def ready(self, apps):
+        """Until it has called every chat app, however busy the machine. On a full disk it may end first."""
+        before = [app.requests for app in apps]
+        await until(
+            lambda: (
+                self.process.poll() is not None
+                or all(app.requests > count for app, count in zip(apps, before, strict=True))
+            ),
+            120,
+        )
 
     @property
     def family(self):
@@ -97,12 +89,12 @@ class Service:
 
 
 class Soak:
-    def __init__(self, folder, disk, server, fakes, options):
+    def __init__(self, folder, disk, server, apps, options):
         self.options, self.dice, self.provider = options, random.Random(options.seed), server.default
-        self.limpet = limpet = set_up(disk / "soak", server, fakes, **TABLES)
+        self.limpet = limpet = set_up(disk / "soak", server, [app.fake for app in apps], **TABLES)
         self.disk, self.clock = Disk(disk, limpet.paths.database), Clock(folder)
         limpet.environment |= self.clock.environment
-        self.apps = [ChatApp(fake, limpet) for fake in fakes]
+        self.apps = apps
         self.socket, self.terminal = Socket(limpet), Terminal(limpet)
         self.ways = [*self.apps, self.socket, self.terminal]
 
@@ -110,7 +102,7 @@ class Soak:
         self.limpet.run("crab", "new", "Pebble")
         self.limpet.run("jobs", "add", "--cron", "* * * * *", "--say", "Stretch")
         with Service(self.limpet, errors):
-            await asyncio.gather(*(each.greet() for each in self.apps))
+            await asyncio.gather(*(each.greet(self.limpet) for each in self.apps))
         self.provider.failure_rate = FAILURE_RATE * ("provider" in self.options.faults)
         traffic = [asyncio.create_task(each.flow(self.dice, self.clock)) for each in self.ways]
         faults = self._start_faults()
@@ -134,14 +126,14 @@ class Soak:
                 if self.dice.random() < 0.1:  # While it starts.
                     await asyncio.sleep(self.dice.random())
                 else:
-                    await service.ready()
+                    await service.ready(self.apps)
                     await asyncio.sleep(self.dice.expovariate(1 / MEAN_LIFE_SECONDS))
-            if number % 50 == 0:
+            if number % 25 == 0:
                 print(f"{number} kills at {time.strftime('%X')}", flush=True)
 
     async def _stay_up(self, service):
         """The other faults go on. The first third is for warming up, and the other two are compared."""
-        await service.ready()
+        await service.ready(self.apps)
         faults, samples = self._start_faults(), []
         for _ in range(self.options.seconds):
             await asyncio.sleep(1)
@@ -179,7 +171,7 @@ class Soak:
 
     def report(self, warnings):
         print(f"{self.options.kills} kills, {self.disk.spells} full disks, {self.clock.jumps} clock jumps")
-        print(f"Provider: {checks.listed(self.provider.faults)}")
+        print(f"Provider: {self.provider.calls} calls; {checks.listed(self.provider.faults)}")
         print(f"The crab did {self.crab_cycles} cycles, and {'goes on' if self.crab_goes_on else 'is stuck'}")
         texts = (text for app in self.apps for text in app.fake.texts if not text.startswith(ROUTINE))
         told = Counter(text for text in texts if not MARK.search(text))
@@ -206,10 +198,9 @@ async def stop(tasks):
 
 async def soak(folder, disk, server, options):
     telegram, discord = fakes = FakeTelegram(), FakeDiscord()
-    for fake in fakes:
-        fake.app.middlewares.append(slow_return)
+    apps = [ChatApp(fake) for fake in fakes]
     async with telegram, discord:
-        run = Soak(folder, disk, server, fakes, options)
+        run = Soak(folder, disk, server, apps, options)
         with (folder / "stderr").open("w") as errors:
             is_flat = await run.run(errors)
     if options.keep:
@@ -221,13 +212,14 @@ async def soak(folder, disk, server, options):
 
 
 async def idle(folder, server):
-    async with FakeTelegram() as telegram:
+    app = ChatApp(FakeTelegram())
+    async with app.fake as telegram:
         limpet = set_up(folder, server, [telegram], server={"idle_seconds": IDLE_SECONDS})
         with opened(limpet) as database:
             for number in range(100):
                 Schedule(database).add(Reminder(f"Tea {number}"), Once("UTC", time.time() + 86400))
             with Service(limpet, subprocess.DEVNULL) as service:
-                await ChatApp(telegram, limpet).greet()
+                await app.greet(limpet)
                 await telegram.say("Please answer message0")
                 await until(lambda: "message0" in telegram.texts[-1], 120)
                 await asyncio.sleep(4 * IDLE_SECONDS)

@@ -32,10 +32,11 @@ class Provider:
     def __init__(self, dice):
         self.dice, self.failure_rate = dice, 0
         self.faults, self.spoiled = Counter(), set()
-        self._numbers = itertools.count()
+        self.calls, self._numbers = 0, itertools.count(1)
 
     def __call__(self, request):
         marks, number = _asked(request.messages), next(self._numbers)
+        self.calls = number
         say = Say(f"reply{number} to {' '.join(marks)}", delay=0.03)
         if request.tool_names and request.messages[-1]["role"] == "user" and self.dice.random() < 0.3:
             note = {"path": "notes.txt", "content": f"Note {number}"}

@@ -7,6 +7,7 @@ from collections import Counter
 from contextlib import closing, suppress
 
 import aiohttp
+from aiohttp import web
 
 from limpet.channels.channel import WAITING
 from limpet.channels.conversations import Conversations
@@ -20,6 +21,8 @@ from tests.fakes.chat_apps.base import until
 
 PEOPLE = ("1001", "1002", "1003")
 SESSIONS = 3
+RETURN_SECONDS = 0.05
+"""How long a platform's answer to a send is on its way. A kill in that time hides that the send worked."""
 ROUTINE = ("reply", "/new", "Reminder", "What your crabs did")
 """How the messages begin that tell of no failure."""
 MARK = re.compile(r"\b(?:message|reminder|task|socket|chat|note)\d+\b")
@@ -38,14 +41,23 @@ def opened(limpet):
 class ChatApp:
     """Three people's messages, reminders and tasks. The platform keeps a message until Limpet has it."""
 
-    def __init__(self, fake, limpet):
-        self.name, self.fake, self.limpet = fake.name, fake, limpet
+    def __init__(self, fake):
+        self.name, self.fake, self.requests = fake.name, fake, 0
+        fake.app.middlewares.append(self._slow_return)
         self.acknowledged = set()
         self.said = {}
         """Who said each message, and how many the bot had sent by then."""
 
-    async def greet(self):
+    @web.middleware
+    async def _slow_return(self, request, handler):
+        self.requests += 1
+        response = await handler(request)
+        await asyncio.sleep(RETURN_SECONDS)
+        return response
+
+    async def greet(self, limpet):
         """Discord keeps nothing for a chat that the bot has never seen."""
+        self.limpet = limpet
         with opened(self.limpet) as database:
             state = "SELECT state FROM channel_states WHERE channel = ?"
             await until(lambda: database.value(state, (self.name,)) == "connected", 120)
