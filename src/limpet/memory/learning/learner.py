@@ -135,7 +135,9 @@ class Learner:
     def _batch(self, tokens: int) -> dict[str, str]:
         """What to show of each turn, by its id. All are of one scope; those that failed go last."""
         rows = self.keeper.database.rows(
-            "SELECT memories.* FROM lessons JOIN memories ON id = turn ORDER BY attempts, number LIMIT ?",
+            # CROSS keeps the few lessons as the outer loop; left to choose, SQLite scans every memory.
+            "SELECT memories.* FROM lessons CROSS JOIN memories ON id = turn "
+            "ORDER BY attempts, number LIMIT ?",
             (_MOST_TURNS,),
         )
         turns, chosen, room = list(map(from_row, rows)), {}, tokens
