@@ -18,7 +18,7 @@ import psutil
 
 from benchmarks.harness import sentence, show
 from limpet.home import Home
-from limpet.importers.job import Job
+from limpet.importers.transfer import Transfer
 from limpet.memory.recall.passages import passages
 from limpet.memory.records import Memory
 from limpet.paths import Paths
@@ -130,9 +130,12 @@ async def overhead(owner, cluster):
 
 async def storing(owner):
     """The one writer's share of a crawl."""
-    job, pages = Job(owner.parts), [as_memories(passages("\n\n".join(paragraphs(100)))) for _ in range(50)]
+    transfer, pages = (
+        Transfer(owner.parts),
+        [as_memories(passages("\n\n".join(paragraphs(100)))) for _ in range(50)],
+    )
     rate, _ = await timed(
-        lambda count: side_by_side(1, count, lambda at: job.add("page", pages[at])), len(pages)
+        lambda count: side_by_side(1, count, lambda at: transfer.add("page", pages[at])), len(pages)
     )
     print(f"Storing a page's {len(pages[0])} passages in SQLite: {rate:.0f} pages a second")
 

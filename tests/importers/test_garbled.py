@@ -19,8 +19,8 @@ from limpet.importers.chat import import_chat
 from limpet.importers.clawspan import import_clawspan
 from limpet.importers.hermitclaw import import_hermitclaw
 from limpet.importers.hushclaw import import_hushclaw
-from limpet.importers.job import Job
 from limpet.importers.openclaw import import_openclaw
+from limpet.importers.transfer import Transfer
 from limpet.paths import Paths, write_private
 from tests.fakes.garble import garbled, odd_values
 from tests.importers.conftest import SETTINGS
@@ -45,7 +45,7 @@ def imported(tmp_path):
         home = Home(Paths.discover(folder))
         try:
             with suppress(LimpetError):
-                await importer(Job(home.parts()), folder / "source" / named)
+                await importer(Transfer(home.parts()), folder / "source" / named)
             memories = home.parts().memory.list()
             assert all(datetime.fromtimestamp(each.time, ZoneInfo("Asia/Tokyo")) for each in memories)
             return [each.text for each in memories]

@@ -6,7 +6,7 @@ from limpet.colony.keeping import Colony
 from limpet.crab.running import run_now
 from limpet.errors import LimpetError
 from limpet.importers.hermitclaw import import_hermitclaw
-from limpet.importers.job import Job
+from limpet.importers.transfer import Transfer
 
 TRAITS = {"domains": ["mosses", "kites"], "thinking_styles": ["sketching"], "temperament": "calm"}
 
@@ -53,8 +53,8 @@ def box(tmp_path):
 
 
 async def adopt(assistant, path):
-    await import_hermitclaw(job := Job(assistant.parts), path)
-    return await job.finish()
+    await import_hermitclaw(transfer := Transfer(assistant.parts), path)
+    return await transfer.finish()
 
 
 async def test_a_box_is_adopted_whole_and_only_once(limpet, box):

@@ -8,8 +8,8 @@ import pytest
 from aiohttp import web
 
 from limpet.core.messages import PLAIN
-from limpet.importers.job import Job
 from limpet.importers.notes import import_notes
+from limpet.importers.transfer import Transfer
 from limpet.jobs.running import run_waiting
 from limpet.memory.recall import indexing
 from limpet.memory.recall.sharing import Embed
@@ -103,10 +103,10 @@ async def test_an_import_is_parsed_and_embedded_by_workers_of_which_one_is_kille
         parsing, "read_document", lambda path: parsed_here.append(path) or read_document(path)
     )
 
-    job = Job(parts)
-    await import_notes(job, folder)
-    assert (job.tally.taken["passage"], parsed_here) == (31, [folder / "torn.pdf"])
-    assert "the file is damaged" in next(iter(job.tally.skipped))
+    transfer = Transfer(parts)
+    await import_notes(transfer, folder)
+    assert (transfer.tally.taken["passage"], parsed_here) == (31, [folder / "torn.pdf"])
+    assert "the file is damaged" in next(iter(transfer.tally.skipped))
 
     await parts.memory._indexer._open_space()
     monkeypatch.setattr(indexing, "_MEMORIES_A_COMMIT", 2)

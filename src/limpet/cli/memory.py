@@ -117,7 +117,11 @@ def print_memories(listed: Sequence[Memory], zone: tzinfo) -> None:
 
 
 def print_memory(memory: Memory, keeper: Keeper) -> None:
-    zone, origin, versions = keeper.settings.user.zone, keeper.provenance(memory), keeper.versions(memory)
+    zone, source, versions = (
+        keeper.settings.user.zone,
+        keeper.attribution(memory),
+        keeper.facts.versions(memory),
+    )
     details = {
         "ID": memory.id,
         "Title": memory.title,
@@ -125,8 +129,8 @@ def print_memory(memory: Memory, keeper: Keeper) -> None:
         "Wing": memory.wing,
         "Importance": f"{memory.importance} of 10",
         "Scope": memory.scope,
-        "Source": origin.words,
-        "You said": origin.said and excerpt(origin.said, memory.text, 2 * _ROW_TOKENS),
+        "Source": source.words,
+        "You said": source.said and excerpt(source.said, memory.text, 2 * _ROW_TOKENS),
         "True until": memory.superseded_at and day(memory.superseded_at, zone),
         "File": keeper.files.path_of(memory),
     }

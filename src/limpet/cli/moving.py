@@ -13,7 +13,7 @@ from limpet.errors import LimpetError
 
 if TYPE_CHECKING:
     from limpet.home import Home
-    from limpet.importers.job import Job
+    from limpet.importers.transfer import Transfer
 
 _RESOLVED = click.Path(resolve_path=True, readable=False, path_type=Path)
 _path = click.argument("path", type=_RESOLVED)
@@ -119,19 +119,19 @@ def restore(file: Path) -> None:
         click.echo(printable(f"What was here before is in {aside}. Delete it once you no longer need it."))
 
 
-async def _import(home: "Home", path: Path, importer: Callable[["Job", Path], Awaitable[None]]) -> None:
-    from limpet.importers.job import FORGOTTEN, Job
+async def _import(home: "Home", path: Path, importer: Callable[["Transfer", Path], Awaitable[None]]) -> None:
+    from limpet.importers.transfer import FORGOTTEN, Transfer
 
-    job = Job(home.parts())
-    await importer(job, path)
-    tally = await job.finish()
+    transfer = Transfer(home.parts())
+    await importer(transfer, path)
+    tally = await transfer.finish()
     click.echo(f"Imported {_counted(tally.taken) or 'nothing new'}.")
     if known := _counted(tally.known):
         click.echo(f"Already here: {known}.")
     for reason, skipped in tally.skipped.items():
         more = ", ..." if skipped.count > len(skipped.examples) else ""
         examples = f" ({', '.join(skipped.examples)}{more})" if skipped.examples else ""
-        click.echo(printable(job.scrub(f"Skipped {skipped.count:,}: {reason}{examples}")))
+        click.echo(printable(transfer.scrub(f"Skipped {skipped.count:,}: {reason}{examples}")))
     for notice in tally.notices:
         say(notice)
     if not (tally.taken.total() or tally.known.total() or FORGOTTEN in tally.skipped):

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from limpet.documents import DocumentError, read_bytes, read_document
 from limpet.errors import LimpetError
-from limpet.importers.job import Job, stable_id
 from limpet.importers.sources import LONG_LINE, MAX_LINE_CHARACTERS, lines_of
 from limpet.importers.times import readings, seconds, shows_day_first
+from limpet.importers.transfer import Transfer, stable_id
 from limpet.memory.records import ASSISTANT_SPEAKER, OWNER_SPEAKER, Memory
 
 _TRAILING_COMMAS = re.compile(r"(?:,\s*+)?\},?\Z")
@@ -40,13 +40,13 @@ class _Turn(NamedTuple):
     text: str
 
 
-async def import_chat(job: Job, path: Path, day_first: bool | None = None) -> None:
-    await job.add("turn", _ChatFile(job, path, day_first).memories())
+async def import_chat(transfer: Transfer, path: Path, day_first: bool | None = None) -> None:
+    await transfer.add("turn", _ChatFile(transfer, path, day_first).memories())
 
 
 class _ChatFile:
-    def __init__(self, job: Job, path: Path, day_first: bool | None) -> None:
-        self._job = job
+    def __init__(self, transfer: Transfer, path: Path, day_first: bool | None) -> None:
+        self._transfer = transfer
         self._path = path
         self._stated_day_first = day_first
         self._start = read_bytes(path, 4096)
@@ -54,7 +54,7 @@ class _ChatFile:
             raise LimpetError(f"{path} is not UTF-8 text. Save it again with the UTF-8 encoding.")
 
     def memories(self) -> Iterator[Memory]:
-        zone, modified = self._job.parts.settings.user.zone, self._path.stat().st_mtime
+        zone, modified = self._transfer.parts.settings.user.zone, self._path.stat().st_mtime
         source, opening = str(self._path), ""
         for identity, turn in _identified(self._turns()):
             # Session names mean nothing outside their file, and its first turn survives renaming and growth.
@@ -76,7 +76,7 @@ class _ChatFile:
                 yield self._turn(_fields(entry))
             except _BadLineError as error:
                 reason, *value = error.args
-                self._job.tally.skip(reason, ": ".join((place, *value)))
+                self._transfer.tally.skip(reason, ": ".join((place, *value)))
 
     def _turn(self, fields: dict[str, Any]) -> _Turn:
         if not (text := _words(fields.get("text"))):
@@ -120,7 +120,7 @@ class _ChatFile:
                 pass  # Line by line, what is sound in it still comes in.
             else:
                 return ((f"item {number}", item) for number, item in enumerate(items, 1))
-        return lines_of(self._job, self._path, errors="surrogateescape")
+        return lines_of(self._transfer, self._path, errors="surrogateescape")
 
 
 def _fields(entry: object) -> dict[str, Any]:

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from limpet.errors import LimpetError
 from limpet.importers.belongings import own_text, take_persona
-from limpet.importers.job import Job, stable_id
 from limpet.importers.sources import Row, Tables, costing_only, tables_of
+from limpet.importers.transfer import Transfer, stable_id
 from limpet.importers.values import in_words, parsed
 from limpet.memory.records import Memory, Wing
 
@@ -26,7 +26,7 @@ _DRAWERS = """
 """
 
 
-async def import_clawspan(job: Job, path: Path) -> None:
+async def import_clawspan(transfer: Transfer, path: Path) -> None:
     folder = path.parent if (path / "chroma.sqlite3").exists() else path
     chroma, graph = folder / "palace" / "chroma.sqlite3", folder / "knowledge_graph.sqlite3"
     identity = folder / "identity.txt"
@@ -34,19 +34,19 @@ async def import_clawspan(job: Job, path: Path) -> None:
         raise LimpetError(f"{path} holds no palace/chroma.sqlite3. Name Clawspan's folder, ~/.mempalace.")
     facts: list[Memory] = []
     if chroma.exists():
-        with costing_only(job, chroma), tables_of(job, chroma) as tables:
-            facts = _with_history(list(_drawers(job, tables, str(chroma))))
-    await _keep(job, "fact", facts)
+        with costing_only(transfer, chroma), tables_of(transfer, chroma) as tables:
+            facts = _with_history(list(_drawers(transfer, tables, str(chroma))))
+    await _keep(transfer, "fact", facts)
     if graph.exists():
-        with costing_only(job, graph), tables_of(job, graph) as tables:
-            await _Graph(job, tables, str(graph), facts).take()
-    take_persona(job, "USER.md", own_text(job, identity, folder))
+        with costing_only(transfer, graph), tables_of(transfer, graph) as tables:
+            await _Graph(transfer, tables, str(graph), facts).take()
+    take_persona(transfer, "USER.md", own_text(transfer, identity, folder))
 
 
-async def _keep(job: Job, noun: str, facts: list[Memory]) -> None:
+async def _keep(transfer: Transfer, noun: str, facts: list[Memory]) -> None:
     """Those that have gone out of date since the last import end here too."""
-    await job.keep(noun, (replace(fact, title="") for fact in facts))  # The text begins with the key.
-    keeper = job.parts.keeper
+    await transfer.keep(noun, (replace(fact, title="") for fact in facts))  # The text begins with the key.
+    keeper = transfer.parts.keeper
     with keeper.changing():
         for fact in facts:
             if (
@@ -58,13 +58,13 @@ async def _keep(job: Job, noun: str, facts: list[Memory]) -> None:
                 keeper.graph.end(keeper.graph.resting_on(kept.id), ended)
 
 
-def _drawers(job: Job, tables: Tables, source: str) -> Iterator[Memory]:
+def _drawers(transfer: Transfer, tables: Tables, source: str) -> Iterator[Memory]:
     drawers: dict[str, Row] = {}
     for row in tables.rows(_DRAWERS):
         drawers.setdefault(row["embedding_id"], {})[row["key"]] = row["value"]
     for drawer_id, drawer in drawers.items():
         if not (text := str(drawer.get("chroma:document") or "").strip()):
-            job.tally.skip("the drawer is empty", drawer_id)
+            transfer.tally.skip("the drawer is empty", drawer_id)
             continue
         wing, weight = str(drawer.get("wing")).lower().removesuffix("s"), parsed(drawer.get("importance"))
         yield Memory(
@@ -72,7 +72,7 @@ def _drawers(job: Job, tables: Tables, source: str) -> Iterator[Memory]:
             kind="fact",
             text=text,
             title=str(drawer.get("key") or ""),
-            time=job.time(drawer.get("saved_at")),
+            time=transfer.time(drawer.get("saved_at")),
             source=source,
             source_id=drawer_id,
             wing=next((known for known in get_args(Wing) if known == wing), "reference"),
@@ -92,8 +92,8 @@ def _with_history(facts: list[Memory]) -> list[Memory]:
 class _Graph:
     """Each relation rests on a fact that says it in words, so it can be found, traced and forgotten."""
 
-    def __init__(self, job: Job, tables: Tables, source: str, facts: list[Memory]) -> None:
-        self._job = job
+    def __init__(self, transfer: Transfer, tables: Tables, source: str, facts: list[Memory]) -> None:
+        self._transfer = transfer
         self._tables = tables
         self._source = source
         self._entities = {row["id"]: row for row in tables.all("entities")}
@@ -102,14 +102,14 @@ class _Graph:
         self._whole = {value[:_CUT_AT]: value for _, value in values}
 
     async def take(self) -> None:
-        await self._job.keep("fact", self._descriptions())
+        await self._transfer.keep("fact", self._descriptions())
         relations = list(self._relations())
-        await _keep(self._job, "relation", [fact for fact, _, _ in relations])
-        with self._job.home.database.transaction():
+        await _keep(self._transfer, "relation", [fact for fact, _, _ in relations])
+        with self._transfer.home.database.transaction():
             for fact, triple, start in relations:
-                if kept := self._job.parts.memory.get(fact.id):
-                    subject, predicate, thing = map(self._job.scrub, triple)
-                    self._job.parts.keeper.graph.relate(
+                if kept := self._transfer.parts.memory.get(fact.id):
+                    subject, predicate, thing = map(self._transfer.scrub, triple)
+                    self._transfer.parts.keeper.graph.relate(
                         subject,
                         predicate,
                         thing,
@@ -124,7 +124,7 @@ class _Graph:
             details = in_words(parsed(entity.get("properties")))
             if kind or details:
                 text = f"{entity['name']}: {'; '.join(filter(None, (kind, details)))}"
-                time = self._job.time(entity.get("created_at"))
+                time = self._transfer.time(entity.get("created_at"))
                 yield Memory(
                     id=stable_id("clawspan", text), kind="fact", text=text, time=time, source=self._source
                 )
@@ -134,21 +134,21 @@ class _Graph:
             subject, thing = (self._name(row[end]) for end in ("subject", "object"))
             predicate = str(row["predicate"] or "").replace("_", " ")
             if not (subject and predicate and thing):
-                self._job.tally.skip("the relation is incomplete")
+                self._transfer.tally.skip("the relation is incomplete")
             elif predicate == "is" and (_folded(subject), _folded(thing)) in self._said:
-                self._job.tally.skip("the relation is a shortened copy of a fact")
+                self._transfer.tally.skip("the relation is a shortened copy of a fact")
             else:
                 triple = (subject, predicate, self._whole.get(thing, thing))
-                ended = self._job.moment(row["valid_to"])
+                ended = self._transfer.moment(row["valid_to"])
                 fact = Memory(
                     id=stable_id("clawspan", triple, row["valid_from"]),
                     kind="fact",
                     text=" ".join(triple),
-                    time=self._job.time(row["valid_from"], row["valid_to"], row.get("extracted_at")),
+                    time=self._transfer.time(row["valid_from"], row["valid_to"], row.get("extracted_at")),
                     source=self._source,
                     superseded_at=ended,
                 )
-                yield fact, triple, self._job.moment(row["valid_from"])
+                yield fact, triple, self._transfer.moment(row["valid_from"])
 
     def _name(self, entity_id: object) -> str:
         return str(self._entities.get(entity_id, {}).get("name") or entity_id or "")

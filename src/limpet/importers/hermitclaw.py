@@ -20,8 +20,8 @@ from limpet.colony.roster import Crab, one_line_of
 from limpet.core.messages import OUTSIDE
 from limpet.documents import read_document
 from limpet.errors import LimpetError
-from limpet.importers.job import BATCH_MEMORIES, FORGOTTEN, Job, stable_id
 from limpet.importers.sources import lines_of
+from limpet.importers.transfer import BATCH_MEMORIES, FORGOTTEN, Transfer, stable_id
 from limpet.memory.records import ASSISTANT_SPEAKER, Memory
 from limpet.prompts import prompt
 from limpet.tools import disk
@@ -33,24 +33,24 @@ _EMBEDDING = re.compile(r'(?<!\\)"embedding":\s*\[[^\]"{]*\]')
 _RECORD_START = re.compile(r'\{\s*"(?:id|timestamp|kind|content)"\s*:')
 
 
-async def import_hermitclaw(job: Job, path: Path) -> None:
+async def import_hermitclaw(transfer: Transfer, path: Path) -> None:
     folder = path.parent if path.name in (IDENTITY, STREAM) else path
     found = [folder, *sorted(folder.glob("*_box")), folder / "environment"]
     boxes = [each for each in found if (each / IDENTITY).is_file()]
     if not boxes:
         raise LimpetError(f"There is no {IDENTITY} in {path}. Name a crab's NAME_box folder.")
-    colony = Colony(job.parts.keeper)
+    colony = Colony(transfer.parts.keeper)
     for source in boxes[:1] if boxes[0] == folder else boxes:
-        if source.is_relative_to(job.home.paths.crabs.resolve()):
+        if source.is_relative_to(transfer.home.paths.crabs.resolve()):
             raise LimpetError(
                 f"{source} is among Limpet's own crabs. Move it elsewhere, and import it from there."
             )
-        crab = _adopt(job, colony, source)
-        _copy_files(job, colony, crab, source)
-        _Stream(job, colony, crab).take(source / STREAM)
+        crab = _adopt(transfer, colony, source)
+        _copy_files(transfer, colony, crab, source)
+        _Stream(transfer, colony, crab).take(source / STREAM)
 
 
-def _adopt(job: Job, colony: Colony, source: Path) -> Crab:
+def _adopt(transfer: Transfer, colony: Colony, source: Path) -> Crab:
     try:
         identity = msgspec.json.decode(read_document(source / IDENTITY))
         name = str(identity.get("name") or source.name.removesuffix("_box"))
@@ -64,19 +64,21 @@ def _adopt(job: Job, colony: Colony, source: Path) -> Crab:
     if known := colony.roster.get(one_line_of(name)):
         if known.genome != genome:
             raise LimpetError(f"Another crab is named {known.name}. Change the name in {source / IDENTITY}.")
-        job.tally.known["crab"] += 1
+        transfer.tally.known["crab"] += 1
         return known
     with colony.database.transaction(durable=True):
-        crab = colony.roster.add(name, genome, traits, "", job.time(identity.get("born")))
+        crab = colony.roster.add(name, genome, traits, "", transfer.time(identity.get("born")))
         # Paused, or it would take its own files for gifts as they arrive, and spend unasked.
         colony.roster.update(crab, exposed=True, paused=True)
         colony.furnish(crab)
-    job.tally.taken["crab"] += 1
-    job.tally.notices.append(f"{crab.name} is paused. Set it to work with `limpet crab resume {crab.id}`.")
+    transfer.tally.taken["crab"] += 1
+    transfer.tally.notices.append(
+        f"{crab.name} is paused. Set it to work with `limpet crab resume {crab.id}`."
+    )
     return crab
 
 
-def _copy_files(job: Job, colony: Colony, crab: Crab, source: Path) -> None:
+def _copy_files(transfer: Transfer, colony: Colony, crab: Crab, source: Path) -> None:
     """What is in the box already stays: the crab may have worked on it since the last import."""
     box = colony.box(crab)
     for path, (mode, _, modified, *_) in sorted(scan(str(source), frozenset()).stamps.items()):
@@ -84,26 +86,26 @@ def _copy_files(job: Job, colony: Colony, crab: Crab, source: Path) -> None:
         if stat.S_ISDIR(mode) or name in (IDENTITY, STREAM):
             continue
         if not stat.S_ISREG(mode) or disk.shown(name) != name:
-            job.tally.skip("it is a link, or its name is not text", disk.shown(name))
+            transfer.tally.skip("it is a link, or its name is not text", disk.shown(name))
         elif box.status(name) and not (name == PLAN and box.text(PLAN).strip() == prompt("crab/first_plan")):
-            job.tally.known["file"] += 1
+            transfer.tally.known["file"] += 1
         else:
             try:
                 with disk.open_file(Path(path)) as file:
                     box.write(name, file)
             except OSError as error:
-                job.tally.skip(error.strerror or "it cannot be read", name)
+                transfer.tally.skip(error.strerror or "it cannot be read", name)
                 continue
-            job.tally.taken["file"] += 1
+            transfer.tally.taken["file"] += 1
             if (status := box.status(name)) and not is_bookkeeping(name):
                 colony.files.note(crab, name, stamp_of(status.st_size, status.st_mtime_ns), given=True)
             if is_report(name) and (text := box.text(name)):
-                colony.shelf.put(crab, name, job.scrub(text), modified / 1e9)
+                colony.shelf.put(crab, name, transfer.scrub(text), modified / 1e9)
 
 
 class _Stream:
-    def __init__(self, job: Job, colony: Colony, crab: Crab) -> None:
-        self._job = job
+    def __init__(self, transfer: Transfer, colony: Colony, crab: Crab) -> None:
+        self._transfer = transfer
         self._colony = colony
         self._crab = crab
         self._latest: dict[str, str] = {}
@@ -118,7 +120,7 @@ class _Stream:
                 self._store([each for record in batch if (each := self._read(record))])
 
     def _store(self, batch: list[tuple[Kind, Memory, int, list[str]]]) -> None:
-        parts, colony, tally = self._job.parts, self._colony, self._job.tally
+        parts, colony, tally = self._transfer.parts, self._colony, self._transfer.tally
         forgotten = parts.keeper.forgotten(memory.id for _, memory, *_ in batch)
         added = {
             each.id for each in parts.memory.add(each[1] for each in batch if each[1].id not in forgotten)
@@ -137,19 +139,19 @@ class _Stream:
         colony.box(self._crab).append(STREAM, "".join(lines))
 
     def _read(self, record: dict[str, Any]) -> tuple[Kind, Memory, int, list[str]] | None:
-        job, content, old_id = self._job, record.get("content"), str(record.get("id"))
+        transfer, content, old_id = self._transfer, record.get("content"), str(record.get("id"))
         if not (isinstance(content, str) and content.strip()):
-            job.tally.skip("it has no content", old_id)
+            transfer.tally.skip("it has no content", old_id)
             return None
         kind = str(record.get("kind")).strip().lower()
         kind = kind if kind in ("reflection", "planning") else "thought"
         memory = Memory(
             id=stable_id(
-                "hermitclaw", self._crab.id, old_id, job.moment(record.get("timestamp")), content.strip()
+                "hermitclaw", self._crab.id, old_id, transfer.moment(record.get("timestamp")), content.strip()
             ),
             kind="turn" if kind == "thought" else "summary",
-            text=job.scrub(content.strip()),
-            time=job.time(record.get("timestamp")),
+            text=transfer.scrub(content.strip()),
+            time=transfer.time(record.get("timestamp")),
             scope=self._crab.scope,
             label=OUTSIDE,
             speaker=ASSISTANT_SPEAKER,
@@ -164,11 +166,11 @@ class _Stream:
         return cast("Kind", kind), memory, _whole(record.get("depth"), 0, 1000, 0), sources
 
     def _records(self, file: Path) -> Iterator[dict[str, Any]]:
-        for place, line in lines_of(self._job, file, errors="replace"):
+        for place, line in lines_of(self._transfer, file, errors="replace"):
             records, is_whole = _records_in(_EMBEDDING.sub('"embedding":0', line))
             yield from records
             if not is_whole:
-                self._job.tally.skip("a record is torn or is not JSON", place)
+                self._transfer.tally.skip("a record is torn or is not JSON", place)
 
 
 def _records_in(line: str) -> tuple[list[dict[str, Any]], bool]:

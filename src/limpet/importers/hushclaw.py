@@ -9,9 +9,9 @@ from limpet.core.origin import OWNER_SCOPE
 from limpet.errors import LimpetError, UsageError
 from limpet.importers.belongings import own_text, take_persona, take_skills
 from limpet.importers.hushclaw_settings import read_settings, take_settings
-from limpet.importers.job import Job, stable_id
 from limpet.importers.markdown import front_matter
 from limpet.importers.sources import Row, Tables, costing_only, files_in, is_own, tables_of, text_of
+from limpet.importers.transfer import Transfer, stable_id
 from limpet.importers.values import in_words, parsed
 from limpet.memory.records import ASSISTANT_SPEAKER, OWNER_SPEAKER, Memory, Wing
 from limpet.paths import PERSONA_FILES
@@ -33,60 +33,62 @@ _PROFILE_IMPORTANCE = 7
 _TASK = "paused task"
 
 
-async def import_hushclaw(job: Job, path: Path) -> None:
+async def import_hushclaw(transfer: Transfer, path: Path) -> None:
     folder, database = (path.parent, path) if path.suffix == ".db" else (path, path / "memory.db")
     if not any(each.exists() for each in (database, folder / "hushclaw.toml", folder / "notes")):
         raise LimpetError(
             f"{path} holds no memory.db. Name HushClaw's folder, such as ~/.local/share/hushclaw."
         )
-    settings = read_settings(job, folder)
-    job.hide_secrets_of(settings)
-    notes = {note["note_id"]: note for note in _note_files(job, folder)}
+    settings = read_settings(transfer, folder)
+    transfer.hide_secrets_of(settings)
+    notes = {note["note_id"]: note for note in _note_files(transfer, folder)}
     if database.exists():
-        with costing_only(job, database), tables_of(job, database) as tables:
+        with costing_only(transfer, database), tables_of(transfer, database) as tables:
             for row in _note_rows(tables):
                 notes[row["note_id"]] = notes.get(row["note_id"], {}) | row
-            await _take_tables(job, tables, str(database))
-    memories = list(_notes(job, notes, str(folder)))
+            await _take_tables(transfer, tables, str(database))
+    memories = list(_notes(transfer, notes, str(folder)))
     for kind in ("note", "fact"):
-        await job.keep(kind, (memory for memory in memories if memory.kind == kind))
+        await transfer.keep(kind, (memory for memory in memories if memory.kind == kind))
     for name in PERSONA_FILES:
-        take_persona(job, name, own_text(job, folder / "workspace" / name, folder))
+        take_persona(transfer, name, own_text(transfer, folder / "workspace" / name, folder))
     for skills in ("skills", "user-skills", "workspace/skills"):
-        take_skills(job, folder / skills, folder)
-    take_settings(job, settings)
+        take_skills(transfer, folder / skills, folder)
+    take_settings(transfer, settings)
 
 
-async def _take_tables(job: Job, tables: Tables, source: str) -> None:
+async def _take_tables(transfer: Transfer, tables: Tables, source: str) -> None:
     if not (tables.has("notes") or tables.has("turns")):
-        job.tally.skip("not HushClaw's database", source)
-    await job.add("turn", _turns(job, tables, source))
-    await job.keep("fact", _profile(job, tables, source))
+        transfer.tally.skip("not HushClaw's database", source)
+    await transfer.add("turn", _turns(transfer, tables, source))
+    await transfer.keep("fact", _profile(transfer, tables, source))
     for task in tables.all("scheduled_tasks"):
-        _take_task(job, task)
+        _take_task(transfer, task)
 
 
-def _take_task(job: Job, task: Row) -> None:
+def _take_task(transfer: Transfer, task: Row) -> None:
     """It comes in paused and with no grants: HushClaw may still be running it, and it costs money."""
-    schedule, zone = Schedule(job.home.database), ""  # HushClaw goes by this machine's clock.
+    schedule, zone = Schedule(transfer.home.database), ""  # HushClaw goes by this machine's clock.
     job_id, now = stable_id("hushclaw task", task["cron"], task["prompt"])[:8], time.time()
     if schedule.get(job_id):
-        job.tally.known[_TASK] += 1
+        transfer.tally.known[_TASK] += 1
         return
     if task.get("run_once") and not task.get("enabled", True):
-        job.tally.skip("a task for one time that is over", task.get("title"))
+        transfer.tally.skip("a task for one time that is over", task.get("title"))
         return
-    work = Task(job.scrub(str(task["prompt"] or "")), Rights(PermissionSettings(), OWNER_SCOPE))
+    work = Task(transfer.scrub(str(task["prompt"] or "")), Rights(PermissionSettings(), OWNER_SCOPE))
     try:
         cron = read_cron(_usual_cron(str(task["cron"])), zone, now)
         timing = Once(zone, cron.after(now) or now) if task.get("run_once") else cron
-        with job.home.database.transaction():
+        with transfer.home.database.transaction():
             added = schedule.add(work, timing, job_id=job_id)
             schedule.pause(added, "It came from HushClaw. Check its time, then resume it.")
     except (UsageError, ValueError):
-        job.tally.skip("a scheduled task with no prompt, or a time that cannot be read", task.get("title"))
+        transfer.tally.skip(
+            "a scheduled task with no prompt, or a time that cannot be read", task.get("title")
+        )
     else:
-        job.tally.taken[_TASK] += 1
+        transfer.tally.taken[_TASK] += 1
 
 
 def _usual_cron(expression: str) -> str:
@@ -101,10 +103,10 @@ def _usual_cron(expression: str) -> str:
     return f"{minute} {hour} * {month} {shifted}"
 
 
-def _note_files(job: Job, folder: Path) -> Iterator[Row]:
+def _note_files(transfer: Transfer, folder: Path) -> Iterator[Row]:
     notes = folder / "notes"
-    for file in files_in(job, notes) if is_own(job, notes, folder) else ():
-        if file.suffix.lower() == ".md" and (text := text_of(job, file)):
+    for file in files_in(transfer, notes) if is_own(transfer, notes, folder) else ():
+        if file.suffix.lower() == ".md" and (text := text_of(transfer, file)):
             fields, body = front_matter(text)
             yield {"note_id": stable_id(body), "modified": file.stat().st_mtime, **fields, "body": body}
 
@@ -117,14 +119,14 @@ def _note_rows(tables: Tables) -> Iterator[Row]:
         yield {name: cell for name, cell in cells.items() if cell or name == "note_id"}
 
 
-def _notes(job: Job, notes: dict[str, Row], source: str) -> Iterator[Memory]:
+def _notes(transfer: Transfer, notes: dict[str, Row], source: str) -> Iterator[Memory]:
     for note_id, note in notes.items():
         tags = set(re.findall(r"[\w-]+", str(note.get("tags"))))
         title, text = str(note.get("title", "")), str(note.get("body", "")).strip()
         if tags & _BOOKKEEPING or note.get("memory_kind") == "telemetry":
-            job.tally.skip("HushClaw's own bookkeeping, or a copy of turns")
+            transfer.tally.skip("HushClaw's own bookkeeping, or a copy of turns")
         elif not (text or title):
-            job.tally.skip("the note is empty", note_id)
+            transfer.tally.skip("the note is empty", note_id)
         else:
             scope = str(note.get("scope"))
             yield Memory(
@@ -132,7 +134,7 @@ def _notes(job: Job, notes: dict[str, Row], source: str) -> Iterator[Memory]:
                 kind="fact" if "_auto_extract" in tags else "note",
                 text=text or title,
                 title="" if title == text[:60].partition("\n")[0] else title,  # HushClaw's stand-in.
-                time=job.time(note.get("created"), note.get("modified")),
+                time=transfer.time(note.get("created"), note.get("modified")),
                 scope=scope if scope.startswith("agent:") else OWNER_SCOPE,
                 source=source,
                 source_id=str(note_id),
@@ -140,7 +142,7 @@ def _notes(job: Job, notes: dict[str, Row], source: str) -> Iterator[Memory]:
             )
 
 
-def _turns(job: Job, tables: Tables, source: str) -> Iterator[Memory]:
+def _turns(transfer: Transfer, tables: Tables, source: str) -> Iterator[Memory]:
     removed = _removed(tables)
     total = (
         sum(row["n"] for row in tables.rows("SELECT count(*) AS n FROM turns")) if tables.has("turns") else 0
@@ -148,21 +150,21 @@ def _turns(job: Job, tables: Tables, source: str) -> Iterator[Memory]:
     for done, turn in enumerate(tables.all("turns", order="ts, rowid"), 1):
         turn_id, text = str(turn["turn_id"]), str(turn["content"] or "").strip()
         if turn_id in removed or (turn["session"], text) in removed:
-            job.tally.skip("the message was hidden or removed in HushClaw")
+            transfer.tally.skip("the message was hidden or removed in HushClaw")
         elif turn["role"] not in _SPEAKERS or not text:
-            job.tally.skip("a tool's output, or an empty turn")
+            transfer.tally.skip("a tool's output, or an empty turn")
         else:
             yield Memory(
                 id=stable_id("hushclaw turn", turn_id, turn["session"], turn["ts"]),
                 kind="turn",
                 text=text,
-                time=job.time(turn["ts"]),
+                time=transfer.time(turn["ts"]),
                 speaker=_SPEAKERS[turn["role"]],
                 thread=f"hushclaw:{turn['session']}",
                 source=source,
                 source_id=turn_id,
             )
-        job.progress(done, total, "turns")
+        transfer.progress(done, total, "turns")
 
 
 def _removed(tables: Tables) -> set[object]:
@@ -184,7 +186,7 @@ def _removed(tables: Tables) -> set[object]:
     return removed
 
 
-def _profile(job: Job, tables: Tables, source: str) -> Iterator[Memory]:
+def _profile(transfer: Transfer, tables: Tables, source: str) -> Iterator[Memory]:
     for fact in tables.all("user_profile_facts"):
         if value := in_words(parsed(fact["value_json"])):
             category, key = (str(fact[name]).replace("_", " ") for name in ("category", "key"))
@@ -193,7 +195,7 @@ def _profile(job: Job, tables: Tables, source: str) -> Iterator[Memory]:
                 kind="fact",
                 text=f"{key}: {value}",
                 title=category,
-                time=job.time(fact["updated"]),
+                time=transfer.time(fact["updated"]),
                 source=source,
                 wing="preference"
                 if category.endswith(("preferences", "style", "avoidances"))
@@ -201,4 +203,4 @@ def _profile(job: Job, tables: Tables, source: str) -> Iterator[Memory]:
                 importance=_PROFILE_IMPORTANCE,
             )
         else:
-            job.tally.skip("the profile fact is empty", fact["key"])
+            transfer.tally.skip("the profile fact is empty", fact["key"])

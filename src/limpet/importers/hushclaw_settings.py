@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from limpet.errors import UsageError
-from limpet.importers.job import Job
 from limpet.importers.servers import take_servers
+from limpet.importers.transfer import Transfer
 from limpet.models.addresses import host_of
 from limpet.models.providers import COMPATIBLE, OWN_KEY, PROVIDERS, configured_provider
 from limpet.settings.loading import SettingsError, Tree, read_file, read_toml, validate
@@ -21,7 +21,7 @@ _KEPT = "you have your own setting, which was kept"
 _UNFIT = "a setting that does not carry over"
 
 
-def read_settings(job: Job, folder: Path) -> Tree:
+def read_settings(transfer: Transfer, folder: Path) -> Tree:
     """On Linux, they lie apart from the data."""
     file = folder / _FILE
     if not file.exists() and folder.match(".local/share/hushclaw"):
@@ -29,49 +29,49 @@ def read_settings(job: Job, folder: Path) -> Tree:
     try:
         tree, _ = read_toml(file)
     except (SettingsError, OSError) as error:
-        job.tally.skip_file(file, error)
+        transfer.tally.skip_file(file, error)
         return {}
     return {name: table for name, table in tree.items() if isinstance(table, dict)}
 
 
-def take_settings(job: Job, theirs: Tree) -> None:
-    own = read_file(job.home.paths.settings)
-    take_servers(job, theirs)
+def take_settings(transfer: Transfer, theirs: Tree) -> None:
+    own = read_file(transfer.home.paths.settings)
+    take_servers(transfer, theirs)
     agent = theirs.get("agent", {})
     models = {key: value for key in _MODEL_KEYS if (value := agent.pop(key, None))}
     if "provider" in theirs or models:
-        _take_provider(job, own, theirs.pop("provider", {}), models)
-    if (job.home.paths.config / "SOUL.md").exists() and agent.pop("system_prompt", None):
-        job.tally.skip("it would take the place of SOUL.md", "agent.system_prompt")
+        _take_provider(transfer, own, theirs.pop("provider", {}), models)
+    if (transfer.home.paths.config / "SOUL.md").exists() and agent.pop("system_prompt", None):
+        transfer.tally.skip("it would take the place of SOUL.md", "agent.system_prompt")
     if isinstance(agents := theirs.get("gateway", {}).get("agents"), list):
         theirs["gateway"]["agents"] = [_specialist(each) for each in agents if isinstance(each, dict)]
     for name, table in theirs.items():
         for key, value in table.items() if "mcp" not in name else ():
             if name in _CARRIED and key != "memory_min_score":  # Scores are on another scale here.
-                _take(job, own, {name: {key: value}}, f"{name}.{key}", is_set=key in own.get(name, {}))
+                _take(transfer, own, {name: {key: value}}, f"{name}.{key}", is_set=key in own.get(name, {}))
             else:
-                job.tally.skip(_UNFIT, f"{name}.{key}")
+                transfer.tally.skip(_UNFIT, f"{name}.{key}")
 
 
-def _take(job: Job, own: Tree, change: Tree, name: str, *, is_set: bool) -> bool:
+def _take(transfer: Transfer, own: Tree, change: Tree, name: str, *, is_set: bool) -> bool:
     """Returns whether the change now holds."""
     try:
         validate(change, source=_FILE)
     except SettingsError:
-        job.tally.skip(_UNFIT, name)
+        transfer.tally.skip(_UNFIT, name)
         return False
     if all(own.get(table, {}).get(key) == value for table in change for key, value in change[table].items()):
-        job.tally.known["setting"] += 1
+        transfer.tally.known["setting"] += 1
     elif is_set:
-        job.tally.skip(_KEPT, name)
+        transfer.tally.skip(_KEPT, name)
         return False
     else:
-        save_settings(job.home.paths, change)
-        job.tally.taken["setting"] += 1
+        save_settings(transfer.home.paths, change)
+        transfer.tally.taken["setting"] += 1
     return True
 
 
-def _take_provider(job: Job, own: Tree, theirs: Tree, models: Tree) -> None:
+def _take_provider(transfer: Transfer, own: Tree, theirs: Tree, models: Tree) -> None:
     """The provider, its models and its key move together or not at all."""
     # HushClaw writes a price of 0 for "not known", which here would mean free.
     provider = {key: theirs[key] for key in ProviderSettings.__struct_fields__ if theirs.get(key)}
@@ -80,22 +80,22 @@ def _take_provider(job: Job, own: Tree, theirs: Tree, models: Tree) -> None:
     )
     provider = {key: value for key, value in (provider | {"base_url": address}).items() if value}
     change = {"provider": provider} | ({"agent": models} if models else {})
-    settings, stored = job.parts.settings, job.home.keys.places()
+    settings, stored = transfer.parts.settings, transfer.home.keys.places()
     is_set = bool(configured_provider(settings) or settings.agent.model or OWN_KEY in stored)
-    holds = _take(job, own, change, "provider", is_set=is_set)
+    holds = _take(transfer, own, change, "provider", is_set=is_set)
     if not (key := str(theirs.get("api_key", "")).strip()):
         return
     name = OWN_KEY if address or not holds else PROVIDERS[provider["name"]].key_name
-    if holds and job.home.keys.get(name, address) == key:
-        job.tally.known["key"] += 1
+    if holds and transfer.home.keys.get(name, address) == key:
+        transfer.tally.known["key"] += 1
     elif not holds or name in stored:
-        job.tally.skip(_KEPT, "provider.api_key")
+        transfer.tally.skip(_KEPT, "provider.api_key")
     else:
         try:
-            job.home.keys.set(name, key, address)
-            job.tally.taken["key"] += 1
+            transfer.home.keys.set(name, key, address)
+            transfer.tally.taken["key"] += 1
         except UsageError:
-            job.tally.skip(_UNFIT, "provider.api_key")
+            transfer.tally.skip(_UNFIT, "provider.api_key")
 
 
 def _mapped(name: str, address: str) -> tuple[str, str | None]:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from limpet.errors import LimpetError
 from limpet.importers.belongings import own_text, take_persona, take_skills
-from limpet.importers.job import Job, stable_id
 from limpet.importers.markdown import Piece, entries, front_matter
 from limpet.importers.notes import Documents, readable
 from limpet.importers.openclaw_settings import settings_in
 from limpet.importers.servers import take_servers
 from limpet.importers.sources import SourceError, is_own
+from limpet.importers.transfer import Transfer, stable_id
 from limpet.memory.records import Memory
 from limpet.paths import PERSONA_FILES
 from limpet.settings.loading import Tree
@@ -30,29 +30,29 @@ _SEPARATOR = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
 _NO_JOBS = "a scheduled task, which you can set up again with `limpet jobs add`"
 
 
-async def import_openclaw(job: Job, path: Path) -> None:
-    source = _Source(job, path)
+async def import_openclaw(transfer: Transfer, path: Path) -> None:
+    source = _Source(transfer, path)
     settings = [tree for file in source.paths(*_SETTINGS_FILES) if (tree := source.tree(file))]
     for tree in settings:
-        job.hide_secrets_of(tree)
+        transfer.hide_secrets_of(tree)
     source.take_persona()
-    await job.keep("note", source.entries())
-    await Documents(job).add(source.diaries())
+    await transfer.keep("note", source.entries())
+    await Documents(transfer).add(source.diaries())
     for folder in source.paths("skills"):
-        take_skills(job, folder, source.top)
+        take_skills(transfer, folder, source.top)
     for tree in settings:
-        take_servers(job, tree)
+        take_servers(transfer, tree)
     for file in source.paths("cron/jobs.json"):
         tasks = source.tree(file).get("jobs")
         for task in tasks if isinstance(tasks, list) else ():
-            job.tally.skip(_NO_JOBS, task.get("name") if isinstance(task, dict) else None)
+            transfer.tally.skip(_NO_JOBS, task.get("name") if isinstance(task, dict) else None)
 
 
 class _Source:
     """The owner may name the workspace or the folder above it, which holds the settings."""
 
-    def __init__(self, job: Job, path: Path) -> None:
-        self._job = job
+    def __init__(self, transfer: Transfer, path: Path) -> None:
+        self._transfer = transfer
         workspace = (path / "workspace").resolve() if _is_workspace(path / "workspace") else path
         above = path.name.startswith("workspace") and any(
             (path.parent / name).exists() for name in _SETTINGS_FILES
@@ -67,24 +67,24 @@ class _Source:
 
     def paths(self, *names: str) -> list[Path]:
         found = (folder / name for folder in self._folders for name in names)
-        return [path for path in found if is_own(self._job, path, self.top)]
+        return [path for path in found if is_own(self._transfer, path, self.top)]
 
     def tree(self, file: Path) -> Tree:
         try:
-            return settings_in(own_text(self._job, file, self.top), is_yaml=file.suffix == ".yaml")
+            return settings_in(own_text(self._transfer, file, self.top), is_yaml=file.suffix == ".yaml")
         except SourceError as error:
-            self._job.tally.skip_file(file, error)
+            self._transfer.tally.skip_file(file, error)
             return {}
 
     def take_persona(self) -> None:
         for name in PERSONA_FILES:
             files = self._named(name) + (self._named("IDENTITY.md") if name == "SOUL.md" else [])
-            texts = (_SEPARATOR.sub("", own_text(self._job, file, self.top)).strip() for file in files)
-            take_persona(self._job, name, "\n\n".join(filter(None, texts)))
+            texts = (_SEPARATOR.sub("", own_text(self._transfer, file, self.top)).strip() for file in files)
+            take_persona(self._transfer, name, "\n\n".join(filter(None, texts)))
 
     def entries(self) -> Iterator[Memory]:
         for file in self._named("MEMORY.md"):
-            text = own_text(self._job, file, self.top)
+            text = own_text(self._transfer, file, self.top)
             separated = [Piece((), entry.strip()) for entry in _SEPARATOR.split(text)]
             is_hermes = len(separated) > 1
             for headings, entry in separated if is_hermes else entries(front_matter(text)[1]):
@@ -100,7 +100,7 @@ class _Source:
                     )
 
     def diaries(self) -> list[Path]:
-        files = (file for folder in self.paths(*_MEMORY_FOLDERS) for file in readable(self._job, folder))
+        files = (file for folder in self.paths(*_MEMORY_FOLDERS) for file in readable(self._transfer, folder))
         taken = {file for name in (*PERSONA_FILES, "IDENTITY.md", "MEMORY.md") for file in self._named(name)}
         return [file for file in files if file not in taken]
 

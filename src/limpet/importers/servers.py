@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from limpet.credentials import Secrets
 from limpet.errors import UsageError
-from limpet.importers.job import Job
+from limpet.importers.transfer import Transfer
 from limpet.settings import load_settings
 from limpet.settings.loading import Tree, with_usual_mcp_key
 from limpet.settings.saving import save_settings
@@ -16,34 +16,34 @@ from limpet.settings.schema import McpServer
 _ADDRESS_KEYS = ("url", "baseUrl", "serverUrl", "httpUrl")
 
 
-def take_servers(job: Job, settings: Tree) -> None:
+def take_servers(transfer: Transfer, settings: Tree) -> None:
     servers = with_usual_mcp_key(settings).get("mcp_servers")
     for name, table in servers.items() if isinstance(servers, dict) else ():
         try:
-            _take_server(job, name, _usual(table))
+            _take_server(transfer, name, _usual(table))
         except (msgspec.ValidationError, UsageError) as error:
-            job.tally.skip(
+            transfer.tally.skip(
                 f"an MCP server that must be set up by hand ({str(error).partition('.')[0]})", name
             )
 
 
-def _take_server(job: Job, name: str, table: Tree) -> None:
-    secrets, keys = Secrets(when_in_doubt=False), job.home.keys
+def _take_server(transfer: Transfer, name: str, table: Tree) -> None:
+    secrets, keys = Secrets(when_in_doubt=False), transfer.home.keys
     secrets.take_from({"mcp_servers": {name: table}})
     server = msgspec.convert(table, McpServer)
-    present = load_settings(job.home.paths).mcp_servers.get(name)
+    present = load_settings(transfer.home.paths).mcp_servers.get(name)
     if present and replace(present, enabled=False) == server:
-        job.tally.known["MCP server"] += 1
+        transfer.tally.known["MCP server"] += 1
     elif present or any(keys.get(key) not in (None, value) for key, value in secrets.found.items()):
-        job.tally.skip("you have an MCP server of that name, which was kept", name)
+        transfer.tally.skip("you have an MCP server of that name, which was kept", name)
     else:
         for key, value in secrets.found.items():
             keys.set(key, value)
-        save_settings(job.home.paths, {"mcp_servers": {name: table}})
-        job.tally.taken["MCP server"] += 1
-        job.tally.notices.append(
+        save_settings(transfer.home.paths, {"mcp_servers": {name: table}})
+        transfer.tally.taken["MCP server"] += 1
+        transfer.tally.notices.append(
             f"The MCP server {name!r} is switched off. "
-            f"To use it, set enabled = true in {job.home.paths.settings}."
+            f"To use it, set enabled = true in {transfer.home.paths.settings}."
         )
 
 

@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 from limpet.documents import DocumentError, read_document
 from limpet.errors import LimpetError, one_line
-from limpet.importers.job import Job
+from limpet.importers.transfer import Transfer
 from limpet.paths import private_folder
 
 MAX_LINE_CHARACTERS = 10_000_000
@@ -43,19 +43,19 @@ class _Record(Row):
         raise SourceError(f"the database is of another kind or version (it has no column {column})")
 
 
-def files_in(job: Job, folder: Path) -> Iterator[Path]:
+def files_in(transfer: Transfer, folder: Path) -> Iterator[Path]:
     """In order of name, without what is hidden, other people's code, and links."""
 
     def unreadable(error: OSError) -> None:
-        job.tally.skip("the folder cannot be read; check its permissions", error.filename)
+        transfer.tally.skip("the folder cannot be read; check its permissions", error.filename)
 
     def is_wanted(path: Path) -> bool:
         if path.name.startswith((".", "~$")) or path.name in _VENDOR_FOLDERS:
-            job.tally.skip("hidden, or other people's code", path.relative_to(folder))
+            transfer.tally.skip("hidden, or other people's code", path.relative_to(folder))
         elif os.path.islink(path):  # noqa: PTH114 - never raises
-            job.tally.skip(LINK, path.relative_to(folder))
+            transfer.tally.skip(LINK, path.relative_to(folder))
         else:
-            return path != job.home.paths.notes
+            return path != transfer.home.paths.notes
         return False
 
     for parent, folders, names in os.walk(folder, onerror=unreadable):
@@ -63,18 +63,18 @@ def files_in(job: Job, folder: Path) -> Iterator[Path]:
         yield from filter(is_wanted, (Path(parent, name) for name in sorted(names)))
 
 
-def text_of(job: Job, path: Path) -> str | None:
+def text_of(transfer: Transfer, path: Path) -> str | None:
     """None if there is no such file, or if it had to be skipped."""
     if not os.path.lexists(path):
         return None
     try:
         return read_document(path).replace("\r", "\n")
     except DocumentError as error:
-        job.tally.skip_file(path, error)
+        transfer.tally.skip_file(path, error)
         return None
 
 
-def lines_of(job: Job, path: Path, errors: str) -> Iterator[tuple[str, str]]:
+def lines_of(transfer: Transfer, path: Path, errors: str) -> Iterator[tuple[str, str]]:
     """Those that are not blank, each with its place. One that is too long is cut, but still too long."""
     size = path.stat().st_size
     with path.open("rb") as raw, io.TextIOWrapper(raw, "utf-8-sig", errors) as file:
@@ -86,14 +86,14 @@ def lines_of(job: Job, path: Path, errors: str) -> Iterator[tuple[str, str]]:
             if len(line.removesuffix("\n")) > MAX_LINE_CHARACTERS or (line := line.strip("\ufeff \t\n")):
                 yield f"line {number}", line
             if number % _PROGRESS_LINES == 0:
-                job.progress(raw.tell(), size, "bytes")
+                transfer.progress(raw.tell(), size, "bytes")
 
 
-def is_own(job: Job, path: Path, folder: Path) -> bool:
+def is_own(transfer: Transfer, path: Path, folder: Path) -> bool:
     """Whether it exists and really lies in the folder."""
     inside = Path(os.path.realpath(path)).is_relative_to(folder)
     if not inside and os.path.lexists(path):
-        job.tally.skip(LINK, path)
+        transfer.tally.skip(LINK, path)
     return inside and path.exists()
 
 
@@ -117,9 +117,9 @@ class Tables:
 
 
 @contextmanager
-def tables_of(job: Job, path: Path) -> Iterator[Tables]:
+def tables_of(transfer: Transfer, path: Path) -> Iterator[Tables]:
     """Reads a copy: even read-only, SQLite writes files beside a database in WAL mode."""
-    with tempfile.TemporaryDirectory(dir=private_folder(job.home.paths.run)) as folder:
+    with tempfile.TemporaryDirectory(dir=private_folder(transfer.home.paths.run)) as folder:
         copy = Path(folder, path.name)
         _copy_database(path.resolve(), copy)
         with closing(sqlite3.connect(copy)) as connection:
@@ -128,14 +128,14 @@ def tables_of(job: Job, path: Path) -> Iterator[Tables]:
 
 
 @contextmanager
-def costing_only(job: Job, path: Path) -> Iterator[None]:
+def costing_only(transfer: Transfer, path: Path) -> Iterator[None]:
     """A source file that fails is counted as skipped, and the import goes on."""
     try:
         yield
     except sqlite3.DatabaseError as error:
-        job.tally.skip(f"the database is damaged or of another kind ({error})", path)
+        transfer.tally.skip(f"the database is damaged or of another kind ({error})", path)
     except SourceError as error:
-        job.tally.skip(str(error), path)
+        transfer.tally.skip(str(error), path)
 
 
 def _copy_database(path: Path, copy: Path) -> None:

@@ -11,6 +11,7 @@ from limpet.core.history import Stored
 from limpet.core.messages import Message, Note, ToolCall, ToolOutput
 from limpet.core.model import Model, ModelError
 from limpet.core.tokens import clip, text_tokens
+from limpet.memory.claims import is_question
 from limpet.prompts import prompt
 
 _WORDS_PER_TOKEN = 0.45
@@ -57,7 +58,7 @@ def own_words(messages: Sequence[Stored], tokens: int) -> str:
     )
     heading, chosen = "The owner's own words:", set()
     tokens -= text_tokens(heading)
-    for quote in sorted(said, key=lambda quote: (quote.endswith(("?", "？")), len(quote))):
+    for quote in sorted(said, key=lambda quote: (is_question(quote), len(quote))):
         tokens -= text_tokens(quote) + 2
         if tokens >= 0:
             chosen.add(quote)

@@ -14,11 +14,11 @@ from limpet.core.sessions import Sessions
 from limpet.database import Database
 from limpet.errors import LimpetError, UsageError
 from limpet.keys import Keys
+from limpet.memory.attribution import SAVED_BY_HAND, Attribution, attribution
 from limpet.memory.graph import Graph
 from limpet.memory.learning.facts import Facts
 from limpet.memory.learning.statements import is_standing_wish
 from limpet.memory.notes.folder import MAX_NOTE_CHARACTERS, NoteFolder
-from limpet.memory.origins import SAVED_BY_HAND, Provenance, provenance, versions
 from limpet.memory.records import Memory, Wing
 from limpet.memory.store import MemoryStore
 from limpet.memory.table import AMONG, listed
@@ -134,8 +134,7 @@ class Keeper:
         self.sync()
         with self.changing():
             self._forget(memories)
-        self.renew_copies(self, {each.scope for each in memories})
-        self._erase_remains()
+        self._erase_remains({each.scope for each in memories})
 
     def forgotten(self, ids: Iterable[str]) -> set[str]:
         """Those of the ids that the owner has removed."""
@@ -153,14 +152,10 @@ class Keeper:
         self.sync()
         with self.changing():
             Sweep(self.facts, chat.scope).delete_chat(session_id)
-        self.renew_copies(self, {chat.scope})
-        self._erase_remains()
+        self._erase_remains({chat.scope})
 
-    def provenance(self, memory: Memory) -> Provenance:
-        return provenance(memory, self.facts, self.sessions, self.settings.user.zone)
-
-    def versions(self, memory: Memory) -> list[Memory]:
-        return versions(memory, self.facts)
+    def attribution(self, memory: Memory) -> Attribution:
+        return attribution(memory, self.facts, self.sessions, self.settings.user.zone)
 
     def sync(self, *, hurried: bool = False) -> None:
         """Pick up what the owner changed in the note files, and write those that are missing.
@@ -168,7 +163,8 @@ class Keeper:
         Among thousands of files, a `hurried` sync leaves saves in place for the next one to find.
         """
         if not self.files.has_changed(hurried=hurried):
-            return self.files.flush()
+            self.files.flush()
+            return
         with self.changing():
             changes = self.files.changes()
             for memory in changes.added:
@@ -177,7 +173,8 @@ class Keeper:
                 self._revise(replace(memory, text=self.keys.redact(memory.text)))
             self.files.settle(changes.read)
             self._forget(changes.deleted)
-        return self._erase_remains() if changes.deleted else None
+        if changes.deleted:
+            self._erase_remains({each.scope for each in changes.deleted})
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -188,7 +185,7 @@ class Keeper:
 
     def _add(self, memory: Memory) -> None:
         self.store.add([_weighed(memory)])
-        self.facts.understand(memory, derive=memory.kind == "note" and self.settings.context.auto_extract)
+        self._understand(memory)
 
     def _revise(self, memory: Memory) -> None:
         """What was learned from the old text goes, unless it was also said elsewhere."""
@@ -196,7 +193,10 @@ class Keeper:
         self.store.replace(memory)
         if old and old.text != memory.text:
             self.facts.unlearn(old)
-            self.facts.understand(memory, derive=memory.kind == "note" and self.settings.context.auto_extract)
+            self._understand(memory)
+
+    def _understand(self, memory: Memory) -> None:
+        self.facts.understand(memory, derive=memory.kind == "note" and self.settings.context.auto_extract)
 
     def _forget(self, memories: Iterable[Memory]) -> None:
         from limpet.memory.forgetting.sweep import Sweep
@@ -205,8 +205,9 @@ class Keeper:
         for scope in {each.scope for each in current}:
             Sweep(self.facts, scope).forget([each for each in current if each.scope == scope])
 
-    def _erase_remains(self) -> None:
+    def _erase_remains(self, scopes: set[str]) -> None:
         """SQLite zeroes a deleted row, but not a copy left behind when rows moved between pages."""
+        self.renew_copies(self, scopes)
         if self.database.connection.in_transaction:
             return
         if self.database.path.stat().st_size <= REBUILT_UP_TO_BYTES:
@@ -223,9 +224,7 @@ class Keeper:
 
     def _checked(self, memory: Memory) -> Memory:
         text, title = (
-            self.keys.redact(
-                each.encode(errors="replace").decode().replace("\0", "").replace("\r\n", "\n").strip()
-            )
+            self.keys.redact(each.replace("\0", "").replace("\r\n", "\n").strip())
             for each in (memory.text, memory.title)
         )
         if not text:

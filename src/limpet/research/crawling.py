@@ -10,8 +10,8 @@ from yarl import URL
 from limpet.core.messages import OUTSIDE, PRIVATE
 from limpet.core.tool import ToolError
 from limpet.home import Parts
-from limpet.importers.job import Job, stable_id
 from limpet.importers.markdown import sections
+from limpet.importers.transfer import Transfer, stable_id
 from limpet.memory.recall.passages import passages
 from limpet.memory.records import Memory
 from limpet.research.frontier import Frontier
@@ -44,7 +44,7 @@ class Crawler:
         self._folder = self._start.path.rpartition("/")[0]
         self._frontier = Frontier(parts.home.database, stable_id(work.scope, work.url), run_id)
         self._robots = Robots(parts.settings.web.allow_hosts)
-        self._importer = Job(parts)
+        self._importer = Transfer(parts)
         self._last_request = time.monotonic()  # Before a crash, there may just have been one.
         self._failures = 0
         self._obstacle = ""

@@ -171,8 +171,8 @@ async def test_deleting_a_chat(say, keeper, limpet, texts, files_with, model):
     keeper.delete_chat("one")
     assert files_with("Ouagadougou") == []
     assert texts("note", "fact") == ["Buy rope", "I am vegan."]
-    assert keeper.provenance(keeper.store.list(kinds=["fact"])[0]).session_id == "two"
-    assert "removed" in keeper.provenance(keeper.store.list(kinds=["note"])[0]).words
+    assert keeper.attribution(keeper.store.list(kinds=["fact"])[0]).session_id == "two"
+    assert "removed" in keeper.attribution(keeper.store.list(kinds=["note"])[0]).words
     assert limpet.parts.ledger.today().calls == calls
     await say("thanks", chat="two")
     assert "Anything else?" in model.last

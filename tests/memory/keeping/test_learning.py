@@ -37,9 +37,9 @@ async def test_a_move_supersedes_at_once_and_the_old_fact_keeps_its_dates(say, l
         ("Porto", None),
         ("Lisbon", porto.time),
     ]
-    assert keeper.versions(porto) == [lisbon, porto]
-    assert keeper.provenance(porto).said == "I moved to Porto"
-    assert keeper.provenance(porto).session_id == "two"
+    assert keeper.facts.versions(porto) == [lisbon, porto]
+    assert keeper.attribution(porto).said == "I moved to Porto"
+    assert keeper.attribution(porto).session_id == "two"
     assert not model.side_requests
 
 

@@ -128,7 +128,7 @@ def test_correcting_a_note_corrects_what_was_learned_from_it(keeper, texts):
     keeper.edit(keeper.remember("I moved to Prto"), text="I moved to Porto")
     assert texts("fact") == ["I live in Porto."]
     assert [each.object for each in keeper.graph.about("owner")] == ["Porto", "Lisbon"]
-    assert len(keeper.versions(keeper.store.list(kinds=["fact"])[0])) == 2
+    assert len(keeper.facts.versions(keeper.store.list(kinds=["fact"])[0])) == 2
 
 
 def test_a_large_folder_that_rests_still_shows_a_new_file(keeper, file, texts, monkeypatch):

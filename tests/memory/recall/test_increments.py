@@ -91,10 +91,10 @@ def test_the_urgent_go_first_and_the_rest_in_order_of_arrival():
     turnstile, served, threads = Turnstile(), [], []
 
     def call(name):
-        with turnstile.turn(urgent=name == "owner"):
+        with turnstile.passed(urgent=name == "owner"):
             served.append(name)
 
-    with turnstile.turn(urgent=False):
+    with turnstile.passed(urgent=False):
         for name in ("first crab", "second crab", "owner"):
             threads.append(threading.Thread(target=call, args=(name,)))
             threads[-1].start()

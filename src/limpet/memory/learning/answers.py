@@ -17,25 +17,26 @@ from limpet.memory.records import Memory, Wing
 
 GROUNDED_SHARE = 0.8
 _MOST_RELATIONS = 5
+_MOST_PREDICATE_WORDS = 5
 _OPENING = re.compile(r"[\[{]")
 # A model that restates a fact reaches for these, and they add nothing by themselves.
 _LINKING = frozenset(content("lives works named called uses likes loves enjoys prefers owns wants"))
 
 
-class Answer(NamedTuple):
+class Reading(NamedTuple):
     candidates: list[Candidate]
     is_whole: bool
     """False if any of it could not be read, so that the messages must be shown again."""
 
 
-def read_answer(text: str, known: Sequence[Memory]) -> Answer:
+def read_answer(text: str, known: Sequence[Memory]) -> Reading:
     items: list[Any] = []
     values, is_whole = _json_in(text)
     for value in values:
         inner = value.get("facts", [value]) if isinstance(value, dict) else value
         items += inner if isinstance(inner, list) else [inner]
     candidates = list(filter(None, (_candidate(item, known) for item in items)))
-    return Answer(candidates, is_whole and bool(values) and len(candidates) == len(items))
+    return Reading(candidates, is_whole and bool(values) and len(candidates) == len(items))
 
 
 def grounded(candidate: Candidate, turns: Sequence[Memory]) -> tuple[Candidate, Memory] | None:
@@ -119,7 +120,9 @@ def _candidate(item: Any, known: Sequence[Memory]) -> Candidate | None:
 def _triples(value: Any) -> Iterator[Triple]:
     for item in value if isinstance(value, list) else ():
         match list(item.values()) if isinstance(item, dict) else item:
-            case [str(subject), str(predicate), str(target)] if len(predicate.split()) <= _MOST_RELATIONS:
+            case [str(subject), str(predicate), str(target)] if (
+                len(predicate.split()) <= _MOST_PREDICATE_WORDS
+            ):
                 yield _plain(subject), _plain(predicate), _plain(target)
 
 

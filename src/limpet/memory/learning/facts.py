@@ -19,7 +19,7 @@ _MOST_MERGED_CHARACTERS = 1000
 
 @dataclass(frozen=True)
 class Facts:
-    """Call its methods in a transaction."""
+    """Call the methods that write in a transaction."""
 
     database: Database
     store: MemoryStore
@@ -48,7 +48,7 @@ class Facts:
         self.database.execute("DELETE FROM teachings WHERE source = ?", (edited.id,))
         unfounded = [each for each in learned if each.kind == "fact" and not self.sources(each)]
         for successor in [*unfounded, edited] if edited.kind == "note" else unfounded:
-            for old in self.predecessors(successor):
+            for old in self._predecessors(successor):
                 self.store.replace(replace(old, superseded_at=None, superseded_by=None))
                 self.graph.reopen(old.id)
         self.store.remove([each.id for each in unfounded])
@@ -65,7 +65,17 @@ class Facts:
         """Facts, and notes that the model saved in answer to it."""
         return self._select("id IN (SELECT fact FROM teachings WHERE source = ?)", source.id)
 
-    def predecessors(self, memory: Memory) -> list[Memory]:
+    def versions(self, memory: Memory) -> list[Memory]:
+        """With the notes and facts that it superseded and that superseded it, oldest first."""
+        found, waiting = {}, [memory]
+        for each in waiting:
+            if each.id not in found:
+                found[each.id] = each
+                successor = self.store.get(each.superseded_by or "")
+                waiting += [*self._predecessors(each), *filter(None, [successor])]
+        return sorted((each for each in found.values() if each.kind != "turn"), key=lambda each: each.time)
+
+    def _predecessors(self, memory: Memory) -> list[Memory]:
         return self._select("superseded_by = ?", memory.id)
 
     def _added(self, candidate: Candidate, source: Memory) -> Memory:

@@ -1,6 +1,5 @@
 """The days that a question is about: "last Tuesday", "in March", "on 9 October 2022"."""
 
-import calendar
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from limpet.days import MONTHS, NUMBERS, WEEKDAYS, period
 Span = tuple[date, date]
 """The first day and the last."""
 
+_COUNTS = {"a": 1, "couple of": 2, "few": 3} | NUMBERS
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _DAYS_BACK = {
     "day before yesterday": 2,
@@ -20,8 +20,12 @@ _DAYS_BACK = {
     "昨天": 1,
     "昨日": 1,
     "어제": 1,
+    "today": 0,
+    "this morning": 0,
+    "今天": 0,
+    "今日": 0,
+    "오늘": 0,
 }
-_DAYS_BACK |= {"today": 0, "this morning": 0, "今天": 0, "今日": 0, "오늘": 0}
 _YEARS_GUESSED = 12
 
 _MONTH = f"(?P<month>{'|'.join(MONTHS)}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\\b\\.?"
@@ -39,13 +43,9 @@ def find_dates(text: str, today: date) -> tuple[list[Span], str]:
     return spans, text
 
 
-def _month(year: int, month: int) -> Span:
-    return date(year, month, 1), date(year, month, calendar.monthrange(year, month)[1])
-
-
 def _days(year: int, month: int, day: int | None) -> list[Span]:
     with suppress(ValueError):
-        return [_month(year, month) if day is None else (date(year, month, day),) * 2]
+        return [period("month", date(year, month, 1)) if day is None else (date(year, month, day),) * 2]
     return []
 
 
@@ -66,7 +66,7 @@ def _day_and_month_in_either_order(match: re.Match[str], today: date) -> list[Sp
 
 
 def _year(match: re.Match[str], today: date) -> list[Span]:
-    return [(date(int(match["year"]), 1, 1), date(int(match["year"]), 12, 31))]
+    return [period("year", date(int(match["year"]), 1, 1))]
 
 
 def _named_day(match: re.Match[str], today: date) -> list[Span]:
@@ -87,8 +87,7 @@ def _period(match: re.Match[str], today: date) -> list[Span]:
 
 def _ago(match: re.Match[str], today: date) -> list[Span]:
     word, unit = match[1].casefold(), _DAYS_IN[match[2].casefold()]
-    counts = {name: count for count, name in enumerate(NUMBERS, 1)} | {"a": 1, "couple of": 2, "few": 3}
-    day = today - timedelta(unit * (counts[word] if word in counts else int(word)))
+    day = today - timedelta(unit * (_COUNTS.get(word) or int(word)))
     return [(day - timedelta(unit // 2), day + timedelta(unit // 2))]
 
 
@@ -106,6 +105,6 @@ _PATTERNS: dict[str, _Reader] = {
     "|".join(_DAYS_BACK): _named_day,
     rf"\b(last|on|this past) ({'|'.join(WEEKDAYS)})\b": _weekday,
     r"\b(last|this|past) (weekend|week|month|year)\b": _period,
-    rf"\b(\d\d?|a|couple of|few|{'|'.join(NUMBERS)}) (day|week|month|year)s? ago\b": _ago,
+    rf"\b(\d\d?|{'|'.join(_COUNTS)}) (day|week|month|year)s? ago\b": _ago,
 }
 _READERS = [(re.compile(pattern, re.IGNORECASE | re.ASCII), read) for pattern, read in _PATTERNS.items()]

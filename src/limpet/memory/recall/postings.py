@@ -24,7 +24,7 @@ _HASH_BITS = 40
 
 def digest(text: str, bits: int) -> int:
     """The same in every process, unlike `hash`."""
-    return int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=bits // 8).digest())
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=bits // 8).digest())
 
 
 class Postings:

@@ -14,7 +14,7 @@ class Turnstile:
         self._taken = False
 
     @contextmanager
-    def turn(self, *, urgent: bool) -> Iterator[None]:
+    def passed(self, *, urgent: bool) -> Iterator[None]:
         """The urgent first, and otherwise in order of arrival."""
         with self._changed:
             place = (not urgent, next(self._tickets))

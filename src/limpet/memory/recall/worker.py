@@ -35,7 +35,7 @@ class Worker:
 
     def wait_for(self, function: str, *arguments: object, urgent: bool = False) -> Any:
         request = pickle.dumps((function, arguments))
-        with self._turnstile.turn(urgent=urgent):
+        with self._turnstile.passed(urgent=urgent):
             try:
                 answer = self._exchange(request)
             except WorkerError:  # It may have been killed while it was idle.
@@ -46,7 +46,7 @@ class Worker:
 
     def stop(self) -> None:
         """Once the calls that were made are answered."""
-        with self._turnstile.turn(urgent=False):
+        with self._turnstile.passed(urgent=False):
             self._end()
 
     def _exchange(self, request: bytes) -> object:

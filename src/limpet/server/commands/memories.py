@@ -44,11 +44,11 @@ class GetMemory(Command):
     async def run(self, service: Service, client: Client) -> Frame:
         keeper = service.assistant.parts.keeper
         memory = keeper.store.find(self.note_id)
-        history = list(map(_item, keeper.versions(memory)))
+        history = list(map(_item, keeper.facts.versions(memory)))
         return {
             "type": "memory",
             "item": _item(memory),
-            "provenance": keeper.provenance(memory),
+            "provenance": keeper.attribution(memory),
             "history": history,
         }
 

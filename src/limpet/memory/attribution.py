@@ -1,4 +1,4 @@
-"""Where a memory came from, and what was true before and after it."""
+"""Where a memory came from, in words for the owner."""
 
 from datetime import tzinfo
 
@@ -12,42 +12,31 @@ from limpet.memory.records import ASSISTANT_SPEAKER, OWNER_SPEAKER, Memory
 SAVED_BY_HAND = "you"
 
 
-class Provenance(Struct, frozen=True):
+class Attribution(Struct, frozen=True):
     words: str
-    """Where a memory came from, as a sentence for the owner."""
+    """One sentence."""
     session_id: str | None = None
     message_id: int | None = None
     said: str | None = None
     """The owner's words that it was learned from or saved in answer to."""
 
 
-def provenance(memory: Memory, facts: Facts, sessions: Sessions, zone: tzinfo) -> Provenance:
+def attribution(memory: Memory, facts: Facts, sessions: Sessions, zone: tzinfo) -> Attribution:
     source = memory if memory.kind == "turn" else next(iter(facts.sources(memory)), None)
     when = day(memory.time, zone)
     if source and source.kind == "note":
-        return Provenance(f"Learned on {when} from your note {source.id[:8]}.", said=source.text)
+        return Attribution(f"Learned on {when} from your note {source.id[:8]}.", said=source.text)
     chat = sessions.get((source or memory).thread)
     if chat or memory.source == "chat":
         speaker = {ASSISTANT_SPEAKER: "Limpet", OWNER_SPEAKER: "you"}.get(memory.speaker, memory.speaker)
         how = {"turn": f"Said by {speaker}", "fact": "Learned from your words", "note": "Saved by Limpet"}
         where = f'the chat "{chat.title}" ({chat.id})' if chat else "a message that has since been removed"
-        return Provenance(
+        return Attribution(
             f"{how.get(memory.kind, 'Summarised')} on {when}, in {where}.",
             chat.id if chat else None,
             source.message_id if source else None,
             source.text if source and source is not memory else None,
         )
     if memory.source in ("", SAVED_BY_HAND):
-        return Provenance(f"Saved by you on {when}.")
-    return Provenance(f"From {memory.source}, dated {when}.")
-
-
-def versions(memory: Memory, facts: Facts) -> list[Memory]:
-    """With the notes and facts that it superseded and that superseded it, oldest first."""
-    found, waiting = {}, [memory]
-    for each in waiting:
-        if each.id not in found:
-            found[each.id] = each
-            successor = facts.store.get(each.superseded_by or "")
-            waiting += [*facts.predecessors(each), *filter(None, [successor])]
-    return sorted((each for each in found.values() if each.kind != "turn"), key=lambda each: each.time)
+        return Attribution(f"Saved by you on {when}.")
+    return Attribution(f"From {memory.source}, dated {when}.")

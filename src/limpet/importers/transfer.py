@@ -59,7 +59,7 @@ class Tally:
         self.skip(one_line(error).replace(str(path), "the file").rstrip("."), path)
 
 
-class Job:
+class Transfer:
     """One run of one importer."""
 
     def __init__(self, parts: Parts) -> None:
