@@ -3,6 +3,7 @@ import json
 import pytest
 
 from limpet.cli.main import COMMANDS
+from limpet.cli.options import zone_name
 from limpet.keys import Keys
 from limpet.settings import load_settings
 from limpet.tools.file_labels import FileLabels
@@ -130,6 +131,11 @@ def test_the_owner_can_vouch_for_a_marked_file(database, tmp_path):
 def test_a_time_zone_may_be_given_by_its_city(paths, typed):
     run("setup", "--timezone", typed)
     assert load_settings(paths).user.timezone == "Europe/Lisbon"
+
+
+@pytest.mark.parametrize(("typed", "zone"), [("utc", "UTC"), ("new york", "America/New_York"), ("", None)])
+def test_a_zone_is_known_by_its_whole_name_before_its_ending(typed, zone):
+    assert zone_name(typed) == zone
 
 
 def test_help_names_every_command():

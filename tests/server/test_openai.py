@@ -69,6 +69,22 @@ async def test_images_come_inline_only(sdk, model):
         )
 
 
+async def test_a_refused_image_does_not_end_the_conversation(sdk, service, model):
+    model.says("Hello.")
+    await complete(sdk, user("Hi"))
+    earlier = [user("Hi"), {"role": "assistant", "content": "Hello."}]
+    with pytest.raises(openai.BadRequestError, match="base64"):
+        await complete(sdk, *earlier, user([{"type": "image_url", "image_url": {"url": "data:;base64,é"}}]))
+    await complete(sdk, *earlier, user("More"))
+    assert len(service.assistant.parts.sessions.recent(10)) == 1
+
+
+async def test_a_body_that_is_not_utf8_is_the_clients_mistake(sdk):
+    body = '{"messages": [{"role": "user", "content": "Olá"}]}'.encode("latin-1")
+    with pytest.raises(openai.BadRequestError):
+        await sdk.post("/chat/completions", content=body, cast_to=object)
+
+
 async def test_failures_are_errors_and_are_not_retried_into_duplicates(sdk, model, configure):
     model.says(ModelError("Wrong key."), ["The dose is 1", ModelError("Cut.")])
     with pytest.raises(openai.InternalServerError, match="Wrong key"):

@@ -48,6 +48,11 @@ async def test_a_bad_message_gets_an_error_and_the_socket_lives(client, junk):
     assert (await client.ask("ping"))["type"] == "pong"
 
 
+async def test_a_message_that_is_not_utf8_is_the_clients_mistake(client):
+    await client.connection.send_bytes('{"type": "chat", "text": "Olá"}'.encode("latin-1"))
+    assert (await client.until("error"))["kind"] == "usage"
+
+
 async def test_a_reload_mid_reply_loses_nothing_and_two_tabs_agree(service, client, model):
     gate = asyncio.Event()
     model.says("Earlier.", ["One ", "two ", gate, "three."])

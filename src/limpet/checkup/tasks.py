@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 from limpet.checkup.scratch import CHARGE, ScratchHome
 from limpet.checkup.tides import HIGH_TIDE, PORT, tide_table
 from limpet.core.events import Done, Failed, ToolFinished
+from limpet.memory.learner import question
 from limpet.memory.learning.answers import grounded, read_answer
-from limpet.memory.learning.learner import question
 from limpet.memory.records import OWNER_SPEAKER, Memory
 from limpet.prompts import prompt
 

@@ -18,6 +18,7 @@ from limpet.cli.common import (
 )
 from limpet.cli.connection import connect
 from limpet.cli.display import show_turn
+from limpet.cli.options import events_option, json_lines_option, session_option
 from limpet.cli.progress import ProgressBars
 from limpet.errors import LimpetError
 
@@ -26,8 +27,6 @@ if TYPE_CHECKING:
     from limpet.home import Home
 
 _task = click.argument("task", nargs=-1, required=True)
-_session = click.option("--session", "session_id", metavar="ID", help="Go on in this chat, or start it.")
-_events = click.option("--json", "as_json", is_flag=True, help="Print the protocol's events, one a line.")
 
 
 @click.group(invoke_without_command=True)
@@ -39,7 +38,7 @@ def agents(context: click.Context) -> None:
 
 
 @agents.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print each definition as JSON, one a line.")
+@json_lines_option
 @with_home
 async def list_(home: "Home", as_json: bool) -> None:
     """List the specialists and the named pipelines."""
@@ -66,8 +65,8 @@ async def show(home: "Home", name: str) -> None:
 
 
 @agents.command()
-@_session
-@_events
+@session_option
+@events_option
 @click.argument("name")
 @_task
 @click.pass_context
@@ -79,8 +78,8 @@ def run(
 
 
 @agents.command()
-@_session
-@_events
+@session_option
+@events_option
 @click.argument("steps", metavar="A,B|PIPELINE")
 @_task
 @blocking
@@ -94,7 +93,7 @@ async def pipeline(session_id: str | None, as_json: bool, steps: str, task: tupl
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one object a line.")
+@json_lines_option
 @click.option("--after", multiple=True, metavar="TEXT", help="A request made earlier in the same chat.")
 @click.argument("text", nargs=-1, required=True)
 @with_home

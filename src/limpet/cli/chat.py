@@ -6,21 +6,15 @@ import click
 
 from limpet.cli.approval import terminal_approver
 from limpet.cli.common import blocking, typed
-from limpet.cli.completion import chat_ids
 from limpet.cli.connection import connect
 from limpet.cli.display import show_turn
+from limpet.cli.options import agent_option, events_option, session_option
 from limpet.cli.progress import ProgressBars
 
 
 @click.command()
-@click.option(
-    "--session",
-    "session_id",
-    metavar="ID",
-    help="Go on in this chat, or start one with this id.",
-    shell_complete=chat_ids,
-)
-@click.option("--agent", metavar="NAME", help="Talk to a specialist.")
+@session_option
+@agent_option
 @click.option(
     "--attach",
     multiple=True,
@@ -28,7 +22,7 @@ from limpet.cli.progress import ProgressBars
     help="A text, PDF, Word or image file. May be repeated.",
 )
 @click.option("--stream", is_flag=True, help="Print the reply as it is written.")
-@click.option("--json", "as_json", is_flag=True, help="Print the protocol's events, one a line.")
+@events_option
 @click.argument("message", nargs=-1, required=True)
 @blocking
 async def chat(

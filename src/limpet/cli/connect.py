@@ -98,7 +98,7 @@ async def mail(home: Home, address: str | None, imap: str | None, smtp: str | No
 
 @connect.command()
 @click.option("--url", help="The CalDAV address of the server, your account or one calendar.")
-@click.option("--username")
+@click.option("--username", help="Your name on that server.")
 @click.option("--address", default="", help="The mail address that invitations know you by.")
 @with_home
 async def calendar(home: Home, url: str | None, username: str | None, address: str) -> None:

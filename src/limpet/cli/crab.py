@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING
 import click
 
 from limpet.cli.common import (
+    confirm,
     is_interactive,
     print_json,
     print_table,
     printable,
     say,
-    standard_input,
+    typed,
     when,
     with_home,
 )
 from limpet.cli.completion import crab_names
+from limpet.cli.options import json_lines_option, limit_option, yes_option
 from limpet.errors import LimpetError
 
 if TYPE_CHECKING:
@@ -52,7 +54,7 @@ async def new(home: "Home", name: str, interest: str) -> None:
 
 
 @crab.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print one object a line.")
+@json_lines_option
 @with_home
 async def list_(home: "Home", as_json: bool) -> None:
     """List the crabs."""
@@ -78,7 +80,7 @@ async def list_(home: "Home", as_json: bool) -> None:
 
 @crab.command()
 @_name
-@click.option("--cycles", type=click.IntRange(min=1), default=1, show_default=True)
+@click.option("--cycles", type=click.IntRange(min=1), default=1, show_default=True, help="How many.")
 @with_home
 async def run(home: "Home", name: str, cycles: int) -> None:
     """Do so many cycles now, whatever the hour and the pace. The caps still hold."""
@@ -96,7 +98,7 @@ async def say_(home: "Home", name: str, text: tuple[str, ...]) -> None:
     """Tell it something ("-" reads standard input). On a terminal, wait for its answer."""
     colony = _colony(home, gated=True)
     found, last = colony.roster.find(name), colony.feed.last_id()
-    colony.say(found, standard_input().read() if text == ("-",) else " ".join(text))
+    colony.say(found, typed(text))
     if found.paused:
         say(f"Saved. {found.name} is paused, and will hear it when you resume it.")
     elif not _is_served(home):
@@ -109,7 +111,7 @@ async def say_(home: "Home", name: str, text: tuple[str, ...]) -> None:
 
 @crab.command()
 @_name
-@click.option("--limit", type=click.IntRange(1, 10_000), default=30, show_default=True)
+@limit_option(most=10_000)
 @with_home
 async def feed(home: "Home", name: str, limit: int) -> None:
     """Show what it has been thinking and doing."""
@@ -162,11 +164,10 @@ async def resume(home: "Home", name: str) -> None:
 
 @crab.command()
 @_name
-@click.option("--yes", is_flag=True, help="Don't ask.")
+@yes_option
 @with_home
 async def release(home: "Home", name: str, yes: bool) -> None:
     """Remove a crab and its memories for good. Its box stays, under another name."""
-    from limpet.cli.common import confirm
     from limpet.crab.running import let_go
 
     colony = _colony(home, gated=True)

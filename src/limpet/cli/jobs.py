@@ -5,7 +5,6 @@ import time
 from datetime import datetime
 from pathlib import Path
 from typing import Any, get_args
-from zoneinfo import available_timezones
 
 import click
 
@@ -18,6 +17,7 @@ from limpet.cli.common import (
 )
 from limpet.cli.completion import job_ids
 from limpet.cli.job_runs import answer, job_argument, run, work
+from limpet.cli.options import json_option, limit_option, zone_name
 from limpet.cli.wording import glimpse
 from limpet.errors import UsageError
 from limpet.home import Home
@@ -114,13 +114,13 @@ def _add(home: Home, what: Work, timing: Timing) -> None:
 def _zone(home: Home, name: str | None) -> str:
     if not name:
         return home.parts().settings.user.timezone
-    if found := {each.lower(): each for each in available_timezones()}.get(name.lower()):
+    if found := zone_name(name):
         return found
     raise UsageError(f"There is no time zone {name!r}. Give a name such as Europe/Lisbon.")
 
 
 @jobs.command("list")
-@click.option("--json", "as_json", is_flag=True)
+@json_option
 @with_home
 async def list_(home: Home, as_json: bool) -> None:
     """List the jobs, soonest first, with what each has cost in the last 30 days."""
@@ -150,7 +150,7 @@ async def list_(home: Home, as_json: bool) -> None:
 @jobs.command("next")
 @job_argument
 @click.option("--after", metavar="TIME", help="An ISO 8601 time. By default, now.")
-@click.option("--count", type=click.IntRange(1, 10_000), default=1, show_default=True)
+@click.option("--count", type=click.IntRange(1, 10_000), default=1, show_default=True, help="How many.")
 @with_home
 async def next_(home: Home, job_id: str, after: str | None, count: int) -> None:
     """Print when a job runs next."""
@@ -167,8 +167,8 @@ async def next_(home: Home, job_id: str, after: str | None, count: int) -> None:
 
 @jobs.command()
 @click.argument("job_id", metavar="[ID]", required=False, shell_complete=job_ids)
-@click.option("--limit", type=click.IntRange(min=1), default=30, show_default=True)
-@click.option("--json", "as_json", is_flag=True)
+@limit_option()
+@json_option
 @with_home
 async def history(home: Home, job_id: str | None, limit: int, as_json: bool) -> None:
     """Show what ran, newest first."""

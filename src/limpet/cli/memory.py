@@ -1,31 +1,18 @@
 """Saving, finding, listing and forgetting memories."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, tzinfo
 
 import click
 
-from limpet.cli.common import (
-    is_interactive,
-    print_json,
-    print_table,
-    printable,
-    queries,
-    say,
-    typed,
-    with_home,
-)
-from limpet.core.origin import OWNER_SCOPE
-from limpet.errors import UsageError
+from limpet.cli.common import confirm, print_json, printable, queries, typed, with_home
+from limpet.cli.listings import KINDS_BY_OPTION, ROW_TOKENS, in_brief, print_hits, print_memories
+from limpet.cli.options import json_lines_option, limit_option, yes_option
 from limpet.home import Home
 from limpet.memory.keeper import Keeper
 from limpet.memory.quoting import day, excerpt
-from limpet.memory.records import Hit, Kind, Memory
-
-SHORT_ID = 8
-_ROW_TOKENS = 60
+from limpet.memory.records import Hit, Memory
 
 INDEXING_SECONDS = 30
 
@@ -47,8 +34,8 @@ async def remember(home: Home, title: str, pin: bool, text: tuple[str, ...]) -> 
 
 
 @click.command()
-@click.option("--limit", type=click.IntRange(1, 10_000), default=10, show_default=True, help="The most hits.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each query.")
+@limit_option(10, most=10_000)
+@json_lines_option
 @click.argument("query", nargs=-1, required=True)
 @with_home
 async def search(home: Home, limit: int, as_json: bool, query: tuple[str, ...]) -> None:
@@ -58,7 +45,7 @@ async def search(home: Home, limit: int, as_json: bool, query: tuple[str, ...]) 
     await parts.memory.warm()
     with suppress(TimeoutError):  # What is left is found by its words, and indexed another time.
         await asyncio.wait_for(parts.memory.index(), INDEXING_SECONDS)
-    for asked in queries(" ".join(query).encode(errors="replace").decode()):
+    for asked in queries(home.scrub(" ".join(query))):
         parts.keeper.sync()
         hits = await parts.memory.search(asked, limit=limit)
         if as_json:
@@ -77,46 +64,26 @@ async def memories(home: Home, auto: bool, both: bool, memory_id: str | None) ->
     parts = home.parts()
     parts.keeper.sync()
     if memory_id is not None:
-        return print_memory(parts.memory.find(memory_id), parts.keeper)
-    kinds: list[Kind] = ["note", "fact", "summary"] if both else ["fact", "summary"] if auto else ["note"]
-    return print_memories(parts.memory.list(kinds=kinds), parts.settings.user.zone)
+        _print_memory(parts.memory.find(memory_id), parts.keeper)
+    else:
+        kinds = KINDS_BY_OPTION["--all" if both else "--auto" if auto else ""]
+        print_memories(parts.memory.list(kinds=kinds), parts.settings.user.zone)
 
 
 @click.command()
-@click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
+@yes_option
 @click.argument("memory_id", metavar="ID")
 @with_home
 async def forget(home: Home, yes: bool, memory_id: str) -> None:
     """Remove the memory whose id starts with ID, with its source and every copy."""
     parts = home.parts()
     memory = parts.memory.find(memory_id)
-    if not yes:
-        if not is_interactive():
-            raise UsageError("Forgetting cannot be undone, and there is no terminal to ask on. Add --yes.")
-        say(_summary(memory, parts.settings.user.zone))
-        click.confirm("Forget this for good?", abort=True, err=True)
+    confirm(f"{in_brief(memory, parts.settings.user.zone)}\nForget this for good?", yes)
     parts.keeper.forget(memory)
     click.echo(f"Forgot {memory.id}.")
 
 
-def print_hits(hits: Sequence[Hit], zone: tzinfo, query: str = "") -> None:
-    """A long text is shown where it matches the query."""
-    if not hits:
-        return say("Nothing found.")
-    rows = [
-        (*_columns(hit.memory, zone), f"{hit.score:.2f}", _summary(hit.memory, zone, query)) for hit in hits
-    ]
-    return print_table(("ID", "Date", "Kind", "Score", "Text"), rows)
-
-
-def print_memories(listed: Sequence[Memory], zone: tzinfo) -> None:
-    if not listed:
-        return say("No memories of that kind yet.")
-    rows = [(*_columns(each, zone), each.wing or "-", _summary(each, zone)) for each in listed]
-    return print_table(("ID", "Date", "Kind", "Wing", "Text"), rows)
-
-
-def print_memory(memory: Memory, keeper: Keeper) -> None:
+def _print_memory(memory: Memory, keeper: Keeper) -> None:
     zone, source, versions = (
         keeper.settings.user.zone,
         keeper.attribution(memory),
@@ -130,7 +97,7 @@ def print_memory(memory: Memory, keeper: Keeper) -> None:
         "Importance": f"{memory.importance} of 10",
         "Scope": memory.scope,
         "Source": source.words,
-        "You said": source.said and excerpt(source.said, memory.text, 2 * _ROW_TOKENS),
+        "You said": source.said and excerpt(source.said, memory.text, 2 * ROW_TOKENS),
         "True until": memory.superseded_at and day(memory.superseded_at, zone),
         "File": keeper.files.path_of(memory),
     }
@@ -139,17 +106,6 @@ def print_memory(memory: Memory, keeper: Keeper) -> None:
     if len(versions) > 1:
         click.echo("\nHistory:")
         print_memories(versions, zone)
-
-
-def _columns(memory: Memory, zone: tzinfo) -> tuple[str, str, str]:
-    return memory.id[:SHORT_ID], day(memory.time, zone), memory.kind
-
-
-def _summary(memory: Memory, zone: tzinfo, query: str = "") -> str:
-    text = excerpt(memory.text, query, _ROW_TOKENS)
-    until = f" (until {day(memory.superseded_at, zone)})" if memory.superseded_at else ""
-    scope = f"[{memory.scope}] " if memory.scope != OWNER_SCOPE else ""
-    return f"{scope}{memory.title}: {text}{until}" if memory.title else f"{scope}{text}{until}"
 
 
 def _described(hit: Hit, zone: tzinfo) -> dict[str, object]:

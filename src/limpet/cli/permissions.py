@@ -8,6 +8,8 @@ import click
 
 from limpet.assistant import Assistant
 from limpet.cli.common import print_json, print_table, printable, say, when, with_assistant, with_home
+from limpet.cli.completion import chat_ids
+from limpet.cli.options import json_option, limit_option
 from limpet.cli.wording import glimpse
 from limpet.core.effects import Effect
 from limpet.core.policy import ANY
@@ -18,9 +20,9 @@ from limpet.tools.file_labels import FileLabels
 
 
 @click.command()
-@click.option("--limit", type=click.IntRange(min=1), default=30, show_default=True)
-@click.option("--session", "session_id", metavar="ID", help="Only this chat's.")
-@click.option("--json", "as_json", is_flag=True)
+@limit_option()
+@click.option("--session", "session_id", metavar="ID", help="Only this chat's.", shell_complete=chat_ids)
+@json_option
 @with_home
 async def audit(home: Home, limit: int, session_id: str | None, as_json: bool) -> None:
     """Show what was done, on whose request, and why it was allowed. Newest first."""

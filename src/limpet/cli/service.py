@@ -10,6 +10,7 @@ from collections.abc import Callable
 import click
 
 from limpet.cli.common import print_json, printable, say
+from limpet.cli.options import json_option
 from limpet.errors import LimpetError
 from limpet.paths import Paths, private_folder
 from limpet.presence import Presence, find_service
@@ -105,7 +106,7 @@ def stop_service(paths: Paths, service: Presence) -> None:
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@json_option
 def status(as_json: bool) -> None:
     """Say whether the service is running. The exit status is 1 if it is not."""
     from limpet.cli.channels import channel_states, state_line

@@ -1,11 +1,11 @@
 """`limpet setup`."""
 
 from typing import get_args
-from zoneinfo import available_timezones
 
 import click
 
 from limpet.cli.common import is_interactive, say, with_home
+from limpet.cli.options import zone_name
 from limpet.cli.wording import glimpse
 from limpet.errors import LimpetError, UsageError
 from limpet.home import Home
@@ -26,13 +26,13 @@ QUESTIONS = {
 
 
 @click.command()
-@click.option("--name")
-@click.option("--timezone")
-@click.option("--github")
-@click.option("--stack")
-@click.option("--provider", type=PROVIDER)
-@click.option("--base-url")
-@click.option("--model")
+@click.option("--name", help="Your name.")
+@click.option("--timezone", help="Such as Europe/Lisbon, or just Lisbon.")
+@click.option("--github", help="Your GitHub user.")
+@click.option("--stack", help="The languages and tools that you use.")
+@click.option("--provider", type=PROVIDER, help="Who runs the model. It is tested before it is saved.")
+@click.option("--base-url", help="With --provider: its address, if not the usual one.")
+@click.option("--model", help="With --provider: the model, if not its default.")
 @with_home
 async def setup(
     home: Home, /, provider: str | None, base_url: str | None, model: str | None, **user: str | None
@@ -67,12 +67,8 @@ def _ask_about_owner(home: Home) -> None:
 
 
 def _as_setting(key: str, answer: str) -> str | None:
-    """A time zone may be given by its city, in any case."""
-    if key == "timezone":
-        ending = f"/{answer.replace(' ', '_')}".casefold()
-        zones = [zone for zone in available_timezones() if f"/{zone}".casefold().endswith(ending)]
-        return zones[0] if len(zones) == 1 else answer or None
-    return answer or None
+    """An unknown time zone is passed on as it was typed, for the settings to refuse."""
+    return (key == "timezone" and zone_name(answer)) or answer or None
 
 
 async def _ask_for_provider(home: Home) -> None:

@@ -4,6 +4,7 @@ import click
 
 from limpet.assistant import Assistant
 from limpet.cli.common import print_json, print_table, say, with_assistant
+from limpet.cli.options import json_option
 from limpet.cli.wording import glimpse
 
 
@@ -13,7 +14,7 @@ def tools() -> None:
 
 
 @tools.command("list")
-@click.option("--json", "as_json", is_flag=True)
+@json_option
 @with_assistant
 async def list_(assistant: Assistant, as_json: bool) -> None:
     """List each tool with its effect, and whether it is ready. This starts MCP servers."""

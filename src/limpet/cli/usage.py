@@ -6,6 +6,7 @@ import click
 from msgspec.structs import asdict
 
 from limpet.cli.common import print_json, print_table, with_home
+from limpet.cli.options import json_option
 from limpet.cli.wording import glimpse
 from limpet.core.ledger import Total
 from limpet.core.wording import dollars
@@ -15,8 +16,8 @@ CHATS_SHOWN = 10
 
 
 @click.command()
-@click.option("--days", type=click.IntRange(1, 3660), default=30, show_default=True)
-@click.option("--json", "as_json", is_flag=True)
+@click.option("--days", type=click.IntRange(1, 3660), default=30, show_default=True, help="How far back.")
+@json_option
 @with_home
 async def usage(home: Home, days: int, as_json: bool) -> None:
     """Show tokens and cost by day, chat and purpose."""

@@ -19,7 +19,7 @@ from limpet.core.tokens import text_tokens
 from limpet.memory.compaction import own_words, summarise
 from limpet.memory.keeper import Keeper
 from limpet.memory.layers import Layers
-from limpet.memory.learning.learner import Learner
+from limpet.memory.learner import Learner
 from limpet.memory.quoting import day
 from limpet.memory.records import Memory
 from limpet.memory.store import MemoryStore

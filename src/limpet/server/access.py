@@ -92,7 +92,7 @@ class Access:
             name = urlsplit(f"//{header}").hostname or ""
             if name in ("localhost", self._host.lower(), self._public.hostname):
                 return True
-            return ipaddress.ip_address(name).is_loopback or not is_loopback(self._host)
+            return ipaddress.ip_address(name).is_loopback or not is_loopback_only(self._host)
         except ValueError:
             return False
 
@@ -101,7 +101,8 @@ class Access:
         return request.headers.get("Origin") in own
 
 
-def is_loopback(host: str) -> bool:
+def is_loopback_only(host: str) -> bool:
+    """Whether listening there keeps other machines out."""
     try:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -41,10 +41,10 @@ class AppCourier:
         return any(client.attentive and not client.closed for client in self._hub.clients)
 
     async def deliver(self, notification: Notification, record: Callable[[int], None]) -> None:
-        self._hub.broadcast(as_frame(notification))
+        self._hub.broadcast(notification_frame(notification))
 
 
-def as_frame(notification: Notification) -> Frame:
+def notification_frame(notification: Notification) -> Frame:
     return {
         "type": "notification",
         "id": notification.id,

@@ -1,7 +1,6 @@
 """Limpet as an OpenAI-compatible model, with its own memory and tools."""
 
 import base64
-import binascii
 import hashlib
 import secrets
 import time
@@ -22,7 +21,7 @@ from limpet.server.responses import as_json, error_body, failure
 from limpet.server.transcript import said
 
 MODEL = "limpet"
-_Reply = AsyncIterator[Chunk | Done | Failed]
+_Events = AsyncIterator[Chunk | Done | Failed]
 _STATUS = {"usage": 400, "budget": 429}
 # The message is in the chat by now, so a client's own retry would say it twice.
 _NO_RETRY = {"x-should-retry": "false"}
@@ -59,7 +58,7 @@ class _Message(Struct):
                 ("image", base64.b64decode(url.partition(";base64,")[2] or "?", validate=True))
                 for url in urls
             ]
-        except binascii.Error:
+        except ValueError:
             raise UsageError(
                 "Send an image as a base64 data: URL. Limpet fetches no remote images."
             ) from None
@@ -105,7 +104,7 @@ class OpenAiApi:
         try:
             asked = msgspec.json.decode(await request.read(), type=_Completion)
             session_id, client = self._start(asked)
-        except (msgspec.DecodeError, RecursionError, LimpetError) as error:
+        except (msgspec.DecodeError, UnicodeError, RecursionError, LimpetError) as error:
             return failure(400, str(error))
         try:
             events = self._events(asked, session_id, client)
@@ -120,6 +119,7 @@ class OpenAiApi:
             raise UsageError(
                 "The last message must be the user's. Limpet runs its own tools, not the client's."
             )
+        images = last.images  # They may be refused, and the chat must then still be known.
         known = self._database.value(
             "DELETE FROM api_chats WHERE digest = ? RETURNING session", (_digest(asked.model, earlier),)
         )
@@ -130,7 +130,7 @@ class OpenAiApi:
         talk = "\n\n".join(
             f"{each.role}: {each.text}" for each in unseen if each.role not in ("system", "developer")
         )
-        files = [*([("the conversation so far", talk.encode())] if talk else []), *last.images]
+        files = [*([("the conversation so far", talk.encode())] if talk else []), *images]
         client, shown = Client("api"), said(self._service.assistant.home.scrub(last.text), [], time.time())
         turn = self._service.hub.start(
             chat.id,
@@ -141,7 +141,7 @@ class OpenAiApi:
         turn.add_done_callback(lambda _: client.close())
         return chat.id, client
 
-    async def _events(self, asked: _Completion, session_id: str, client: Client) -> _Reply:
+    async def _events(self, asked: _Completion, session_id: str, client: Client) -> _Events:
         streamed = []
         async for line in client.outgoing():
             event = msgspec.json.decode(line, type=Event)
@@ -161,7 +161,7 @@ class OpenAiApi:
         yield Failed("The service is stopping. Try again when it is back.")
 
 
-async def _whole(asked: _Completion, events: _Reply) -> web.Response:
+async def _whole(asked: _Completion, events: _Events) -> web.Response:
     [end] = [event async for event in events if not isinstance(event, Chunk)]
     if isinstance(end, Failed):
         return _refusal(end)
@@ -169,7 +169,7 @@ async def _whole(asked: _Completion, events: _Reply) -> web.Response:
     return as_json(_head(asked, "chat.completion") | {"choices": [choice], "usage": _usage(end)})
 
 
-async def _stream(request: web.Request, asked: _Completion, events: _Reply) -> web.StreamResponse:
+async def _stream(request: web.Request, asked: _Completion, events: _Events) -> web.StreamResponse:
     head = _head(asked, "chat.completion.chunk")
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
 

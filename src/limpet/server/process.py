@@ -20,7 +20,7 @@ from limpet.database import Database, StorageError
 from limpet.errors import LimpetError
 from limpet.paths import Paths, private_folder
 from limpet.presence import Presence, announce, environment_marks
-from limpet.server.access import is_loopback
+from limpet.server.access import is_loopback_only
 from limpet.server.app import Server
 from limpet.settings import load_settings
 from limpet.settings.schema import ServerSettings
@@ -107,7 +107,7 @@ def _start_afresh(listener: socket.socket, presence: Presence) -> None:
 
 
 def _listen(settings: ServerSettings) -> socket.socket:
-    if not is_loopback(settings.host) and not (settings.tls_certificate or settings.public_url):
+    if not is_loopback_only(settings.host) and not (settings.tls_certificate or settings.public_url):
         log.warning(
             "Listening on %s without TLS: anyone on the way can read the key and your chats. "
             "Set server.tls_certificate and server.tls_key.",

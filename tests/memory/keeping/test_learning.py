@@ -8,7 +8,7 @@ from limpet import Assistant
 from limpet.core.events import Notice
 from limpet.core.messages import OUTSIDE, Message, Note, Text
 from limpet.core.model import ModelError
-from limpet.memory.learning.learner import PAUSE_SECONDS
+from limpet.memory.learner import PAUSE_SECONDS
 from tests.fakes.scripted import of
 
 SISTER = "My sister Ana breeds goats in Braga."

@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import shutil
 
@@ -48,6 +49,13 @@ async def test_an_edit_is_found_by_its_new_text_only(limpet, keeper, note, file,
     assert [(hit.memory.id, hit.memory.text) for hit in await limpet.search("Sesimbra")] == [(note.id, NEW)]
     assert keeper.store.get(note.id).title == note.title
     assert not await limpet.search("Alcântara")
+
+
+def test_deleting_a_file_renews_the_copies_outside_memory(keeper, note, file):
+    renewed = []
+    file.unlink()
+    dataclasses.replace(keeper, renew_copies=lambda _, scopes: renewed.append(scopes)).sync()
+    assert renewed == [{note.scope}]
 
 
 def test_a_hand_written_file_is_a_note_and_is_left_as_it_is(keeper, paths, texts):

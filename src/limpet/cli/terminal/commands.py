@@ -8,15 +8,13 @@ import click
 
 from limpet.cli.common import print_table, say
 from limpet.cli.connection import Connection, Conversation
-from limpet.cli.memory import print_hits, print_memories
-from limpet.cli.sessions import print_sessions
+from limpet.cli.listings import KINDS_BY_OPTION, SHORT_ID, print_hits, print_memories, print_sessions
 from limpet.cli.terminal.screen import Screen
 from limpet.cli.usage import cost_of, today_line
 from limpet.cli.wording import glimpse
 from limpet.core.tokens import message_tokens, spec_tokens, text_tokens
 from limpet.errors import LimpetError, UnsavedError, UsageError, one_line
 from limpet.home import Home, Parts
-from limpet.memory.records import Kind
 
 COMMANDS = {
     "/new": ("", "Start a new chat."),
@@ -34,11 +32,6 @@ COMMANDS = {
     "/exit": ("", "Leave. So does Ctrl-D."),
 }
 MESSAGES_SHOWN_ON_RESUME = 12
-_LISTINGS: dict[str, tuple[Kind, ...]] = {
-    "": ("note",),
-    "--auto": ("fact",),
-    "--all": ("note", "fact", "summary"),
-}
 
 
 def is_command(line: str) -> bool:
@@ -126,19 +119,19 @@ class Commands:
         say(f"{path.name} goes with your next message.")
 
     async def _remember(self, text: str) -> None:
-        say(f"Saved as {self._parts.keeper.remember(text).id[:8]}.")
+        say(f"Saved as {self._parts.keeper.remember(text).id[:SHORT_ID]}.")
 
     async def _search(self, query: str) -> None:
         parts = self._parts
         parts.keeper.sync()
-        print_hits(await parts.memory.search(query), parts.settings.user.zone)
+        print_hits(await parts.memory.search(query), parts.settings.user.zone, query)
 
     async def _memories(self, option: str) -> None:
-        if option not in _LISTINGS:
+        if option not in KINDS_BY_OPTION:
             raise UsageError("Type it as: /memories [--all|--auto]")
         parts = self._parts
         parts.keeper.sync()
-        print_memories(parts.memory.list(kinds=_LISTINGS[option], limit=50), parts.settings.user.zone)
+        print_memories(parts.memory.list(kinds=KINDS_BY_OPTION[option], limit=50), parts.settings.user.zone)
 
     async def _forget(self, argument: str) -> None:
         parts = self._parts
@@ -186,7 +179,7 @@ class Commands:
         ]
         used = filter(None, map(parts.memory.get, sorted(view.memories)))
         print_table(
-            ("CONTEXT", ""), [*rows, *((f"memory {each.id[:8]}", glimpse(each.text)) for each in used)]
+            ("CONTEXT", ""), [*rows, *((f"memory {each.id[:SHORT_ID]}", glimpse(each.text)) for each in used)]
         )
 
     async def _help(self, _: str) -> None:

@@ -1,1 +1,1 @@
-"""Facts from the owner's own words: by patterns after each turn, and by a model in batches."""
+"""Facts from the owner's own words, by patterns and from a model's answer. `memory.learner` says when."""

@@ -30,7 +30,7 @@ async def handle(service: Service, client: Client, data: str | bytes) -> None:
             if not client.rate.allows():
                 raise LimpetError("Too many messages. Wait a second.")
             command = _decoder().decode(data)
-        except (msgspec.DecodeError, RecursionError) as error:
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise UsageError(f"That is not a message of the protocol: {error}.") from None
         reply = await command.run(service, client)
     except Exception as error:  # noqa: BLE001 - one bad message must not end the connection

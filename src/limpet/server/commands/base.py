@@ -27,7 +27,7 @@ def _snake_case(name: str) -> str:
 
 
 class Command(Struct, tag_field="type", tag=_snake_case):
-    """A subclass is on the protocol under its own name: `ListAgents` is "list_agents"."""
+    """A subclass is on the protocol under its tag, or else its name: `ListAgents` is "list_agents"."""
 
     async def run(self, service: Service, client: Client) -> Frame | None:
         raise NotImplementedError
@@ -38,7 +38,7 @@ class Ping(Command):
         return {"type": "pong"}
 
 
-class Watch(Command):
+class Subscribe(Command, tag="watch"):
     """Hear of changes and progress, whoever causes them."""
 
     async def run(self, service: Service, client: Client) -> None:

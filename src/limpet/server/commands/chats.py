@@ -83,6 +83,7 @@ class DeleteSession(Command):
         await asyncio.to_thread(parts.keeper.delete_chat, session.id)
         service.hub.broadcast({"type": "session_deleted", "session_id": session.id})
         service.hub.changed("sessions")
+        service.hub.changed("memories")
 
 
 class Render(Command):

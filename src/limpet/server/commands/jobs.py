@@ -13,7 +13,7 @@ from limpet.schedule.wording import confirmation
 from limpet.schedule.work import Briefing, Reminder, Rights, Task, Work
 from limpet.server.client import Client, Frame
 from limpet.server.commands.base import Command, Limit, Offset, Service
-from limpet.server.courier import as_frame
+from limpet.server.courier import notification_frame
 
 
 def _schedule(service: Service) -> Schedule:
@@ -44,7 +44,7 @@ class ListNotifications(Command):
 
     async def run(self, service: Service, client: Client) -> Frame:
         recent = Outbox(service.assistant.home.database).recent(self.limit)
-        return {"type": "notifications", "items": [as_frame(each) for each in recent]}
+        return {"type": "notifications", "items": [notification_frame(each) for each in recent]}
 
 
 class AddJob(Command):

@@ -8,8 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from limpet.chat import Chat as Handle
-from limpet.chat import Events
+from limpet.chat import Chat, Events
 from limpet.core.events import Answer, Approver
 from limpet.errors import LimpetError
 from limpet.schedule.runs import Runs
@@ -25,7 +24,7 @@ class Upload(Struct):
     data: bytes
 
 
-class Chat(Command):
+class Say(Command, tag="chat"):
     text: str = ""
     agent: str | None = None
     attachments: tuple[Upload, ...] = ()
@@ -120,10 +119,10 @@ class Approve(Command):
 
 
 async def _turn(
-    command: Chat | Pipeline | Resume,
+    command: Say | Pipeline | Resume,
     service: Service,
     client: Client,
-    begin: Callable[[Handle, Approver | None], Events],
+    begin: Callable[[Chat, Approver | None], Events],
     frame: Frame | None,
     agent: str | None = None,
 ) -> None:

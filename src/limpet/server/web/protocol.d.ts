@@ -26,7 +26,7 @@ declare namespace Wire {
   type Done = Tokens & { text: string; cost: number | null; message_id?: string | null };
   type Failure = {
     message: string;
-    kind: "failed" | "budget" | "cancelled" | "usage" | "unsaved";
+    kind: "failed" | "outage" | "empty" | "budget" | "cancelled" | "usage" | "unsaved";
     message_id?: string | null;
   };
 
@@ -98,7 +98,7 @@ declare namespace Wire {
     superseded_at: number | null;
     pinned: boolean;
   };
-  type Provenance = { words: string; session_id: string | null; said: string | null };
+  type Attribution = { words: string; session_id: string | null; said: string | null };
   type Relation = { subject: string; predicate: string; object: string; valid_to: number | null };
 
   type Agent = {
@@ -194,7 +194,7 @@ declare namespace Wire {
       Page & { query?: string; wing?: string; kinds?: string[] },
       Items<Memory> & { total: number },
     ];
-    get_memory: [{ note_id: string }, { item: Memory; provenance: Provenance | null; history: Memory[] }];
+    get_memory: [{ note_id: string }, { item: Memory; provenance: Attribution; history: Memory[] }];
     save_memory: [
       { text?: string; note_id?: string; title?: string; wing?: string; pinned?: boolean },
       { item: Memory },

@@ -1,7 +1,7 @@
 /** What is typed but not sent, for each chat. The words outlive a reload; the files, a change of screen. */
 
 import { Emitter } from "./events.js";
-import { Stored } from "./storage.js";
+import { Lasting } from "./storage.js";
 
 /** @typedef {{ text: string, files: File[] }} Draft */
 
@@ -13,8 +13,8 @@ export const drafts = new Emitter();
 /** @type {Map<string, File[]>} */
 const files = new Map();
 
-/** @param {string} key @returns {Stored<string>} */
-const words = (key) => new Stored(`draft.${key}`);
+/** @param {string} key @returns {Lasting<string>} */
+const words = (key) => new Lasting(`draft.${key}`);
 
 /** @param {string} key @returns {Draft} */
 export const readDraft = (key) => ({ text: words(key).read() ?? "", files: files.get(key) ?? [] });

@@ -4,15 +4,15 @@ import { Dropped, request, service } from "./connection.js";
 import { handBack, NEW_CHAT } from "./drafts.js";
 import { Emitter } from "./events.js";
 import { reason } from "./format.js";
-import { Stored } from "./storage.js";
+import { Lasting } from "./storage.js";
 
 /** @typedef {{ agent?: string, pipeline?: string }} Recipient */
 /** @typedef {Wire.Message & Recipient & { files: File[], steer: boolean, opensChat: boolean }} Outgoing */
 
 /** @type {Emitter<{ changed: null }>} */
 export const outbox = new Emitter();
-/** Each tab has its own, so that two never send the same message. @type {Stored<Outgoing[]>} */
-const stored = new Stored("outbox", sessionStorage);
+/** Each tab has its own, so that two never send the same message. @type {Lasting<Outgoing[]>} */
+const stored = new Lasting("outbox", sessionStorage);
 const waiting = new Map(stored.read()?.map((message) => [message.message_id, message]));
 
 /** Not `randomUUID`, which plain HTTP beyond loopback lacks. */

@@ -1,5 +1,5 @@
 /** One value that outlives a reload. @template T */
-export class Stored {
+export class Lasting {
   /** @param {string} name @param {Storage} [storage] */
   constructor(name, storage = localStorage) {
     this.key = `limpet.${name}`;

@@ -2,7 +2,7 @@ import { fill, h } from "../lib/dom.js";
 import { day } from "../lib/format.js";
 import { go, here, href, router } from "../lib/router.js";
 import { recentChats } from "../lib/state.js";
-import { Stored } from "../lib/storage.js";
+import { Lasting } from "../lib/storage.js";
 import { SCREENS } from "../screens.js";
 import { button, iconButton } from "../ui/buttons.js";
 import { titleOf } from "../ui/chat-actions.js";
@@ -72,7 +72,7 @@ function themeSwitch() {
   };
   return segments("Theme", themes, dataset.theme ?? "system", (theme) => {
     dataset.theme = theme;
-    new Stored("theme").write(theme);
+    new Lasting("theme").write(theme);
   });
 }
 

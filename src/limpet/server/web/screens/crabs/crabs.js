@@ -4,7 +4,7 @@ import { onChange, request, service } from "../../lib/connection.js";
 import { fill, h } from "../../lib/dom.js";
 import { reason } from "../../lib/format.js";
 import { go, here, href } from "../../lib/router.js";
-import { Stored } from "../../lib/storage.js";
+import { Lasting } from "../../lib/storage.js";
 import { coalesced } from "../../lib/timing.js";
 import { button } from "../../ui/buttons.js";
 import { loading, problem } from "../../ui/states.js";
@@ -13,8 +13,8 @@ import { birth } from "./birth.js";
 import { den } from "./den.js";
 import { Switcher } from "./switcher.js";
 
-/** @type {Stored<string>} */
-const lastChosen = new Stored("crab");
+/** @type {Lasting<string>} */
+const lastChosen = new Lasting("crab");
 
 /** @param {Visit} visit */
 export function show({ path, signal }) {

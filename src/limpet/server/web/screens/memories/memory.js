@@ -58,7 +58,7 @@ export async function openMemory(id) {
     h(
       "div.stack.roomy",
       h("div.stack", h("p.memory-text.verbatim", { tabindex: -1, autofocus: true }, item.text), facts(item)),
-      provenance && origin(provenance),
+      source(provenance),
       versions.length > 0 &&
         h(
           "div.stack",
@@ -78,8 +78,8 @@ export async function openMemory(id) {
   );
 }
 
-/** @param {Wire.Provenance} provenance */
-const origin = ({ words, said, session_id }) =>
+/** @param {Wire.Attribution} attribution */
+const source = ({ words, said, session_id }) =>
   h(
     "div.stack",
     h("h3.eyebrow", "Source"),

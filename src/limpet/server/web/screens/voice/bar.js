@@ -3,7 +3,7 @@
 import { Dropped, request, service } from "../../lib/connection.js";
 import { h } from "../../lib/dom.js";
 import { reason } from "../../lib/format.js";
-import { Stored } from "../../lib/storage.js";
+import { Lasting } from "../../lib/storage.js";
 import { button, iconButton } from "../../ui/buttons.js";
 import { call } from "./call.js";
 import { onVoice, Panel, sayThis } from "./panel.js";
@@ -14,8 +14,8 @@ const MODES = { free: "Hands-free", wake: "Wake phrase", push: "Push to talk" };
 /** People let go on their last syllable. */
 const LINGER_MS = 200;
 
-/** @type {Stored<Mode>} */
-const lastMode = new Stored("voice-mode");
+/** @type {Lasting<Mode>} */
+const lastMode = new Lasting("voice-mode");
 
 /** @param {string} session_id @param {HTMLElement} opener It gives way to the bar. @param {AbortSignal} visit */
 export function voiceBar(session_id, opener, visit) {
