@@ -73,6 +73,7 @@ def fresh_copy(home, kept, scale):
         asyncio.run(_build(Paths.discover(home), scale))
         home.rename(kept)
     shutil.copytree(kept, home)
+    Database(Paths.discover(home).database).close()  # A migration must not count against the first command.
 
 
 async def _build(paths, scale):
