@@ -17,14 +17,15 @@ def require_passphrase(paths: Paths, service: Presence | None) -> None:
     """Returns only for the passphrase or, in a script, the server key."""
     passphrase = Passphrase(paths)
     if not passphrase.is_set or _has_server_key(paths, service):
-        return None
+        return
     if not is_interactive():
         raise LimpetError(
             "A passphrase is set. In a script, put the server key (server.api_key) in LIMPET_SERVER_KEY."
         )
     while True:
         try:
-            return passphrase.check(click.prompt("Passphrase", hide_input=True, err=True))
+            passphrase.check(click.prompt("Passphrase", hide_input=True, err=True))
+            return
         except PassphraseError as error:
             if error.locked:
                 raise

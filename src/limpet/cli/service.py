@@ -6,6 +6,8 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 
 import click
 
@@ -19,6 +21,7 @@ from limpet.voice import require_extra
 
 PATIENCE_SECONDS = 30
 POLL_SECONDS = 0.05
+FOLLOW_SECONDS = 0.5
 
 host_option = click.option("--host", help="The address to listen on. Beyond loopback, set up TLS first.")
 port_option = click.option(
@@ -157,11 +160,19 @@ def logs(lines: int, follow: bool) -> None:
     if not log.exists():
         say("The log is empty.")
         return
-    with log.open(encoding="utf-8", errors="replace") as file:
-        click.echo(printable("".join(deque(file, lines))), nl=False)
-        while follow:
-            time.sleep(10 * POLL_SECONDS)
-            click.echo(printable(file.read()), nl=False)
+    shown_to = _show_log(log, 0, lines)
+    while follow:
+        time.sleep(FOLLOW_SECONDS)
+        with suppress(FileNotFoundError):  # A full log is set aside, and a new one begun.
+            shown_to = _show_log(log, shown_to if shown_to <= log.stat().st_size else 0)
+
+
+def _show_log(log: Path, start: int, last_lines: int | None = None) -> int:
+    """Returns where it ended."""
+    with log.open("rb") as file:
+        file.seek(start)
+        click.echo(printable(b"".join(deque(file, last_lines)).decode(errors="replace")), nl=False)
+        return file.tell()
 
 
 @click.group()

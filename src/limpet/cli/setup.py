@@ -78,7 +78,8 @@ async def _ask_for_provider(home: Home) -> None:
     while True:
         provider = click.prompt("Provider", default=provider, type=PROVIDER, err=True)
         try:
-            return await _adopt(home, await _ask_for_details(home, provider))
+            await _adopt(home, await _ask_for_details(home, provider))
+            return
         except LimpetError as error:
             say(str(error))
             if not click.confirm("Try again?", default=True, err=True):

@@ -7,7 +7,7 @@ import { href } from "../lib/router.js";
 import { button } from "../ui/buttons.js";
 import { titleOf } from "../ui/chat-actions.js";
 import { literal } from "../ui/literal.js";
-import { badge, meta, page, pager, row, rows, section, tabs } from "../ui/page.js";
+import { badge, meta, page, pagedList, row, rows, section, tabs } from "../ui/page.js";
 import { empty, fetched } from "../ui/states.js";
 import { toast } from "../ui/toasts.js";
 
@@ -31,16 +31,15 @@ export function show({ path, signal }) {
 
 /** @param {AbortSignal} signal */
 function actions(signal) {
-  const more = pager();
   /** @param {Wire.Action[]} items */
   const byDay = (items) =>
     [...Map.groupBy(items, ({ time }) => day(time))].map(([label, ofDay]) =>
       section(label, rows(ofDay.map(actionRow))),
     );
-  const list = fetched(
-    async () =>
-      (await more((part) => request("list_activity", part), byDay)) ??
-      empty("Nothing done yet", "Each time Limpet uses a tool, it is written down here."),
+  const list = pagedList(
+    (part) => request("list_activity", part),
+    byDay,
+    empty("Nothing done yet", "Each time Limpet uses a tool, it is written down here."),
   );
   onChange("sessions", list.refresh, signal);
   return list.element;

@@ -3,6 +3,7 @@
 import { fill, h, uniqueId } from "../lib/dom.js";
 import { href, rewrite, setTitle } from "../lib/router.js";
 import { button } from "./buttons.js";
+import { fetched } from "./states.js";
 
 const PAGE_ITEMS = 50;
 const MAX_ITEMS = 1000;
@@ -58,6 +59,18 @@ export function pager() {
     await extend(Math.min(length, MAX_ITEMS));
     return items.length ? [list, h("div.centred", more)] : null;
   };
+}
+
+/**
+ * A region with one such list.
+ * @template T
+ * @param {(page: Wire.Page) => Promise<Wire.Items<T>>} fetchPage
+ * @param {(items: T[]) => Child} draw
+ * @param {Child} ifEmpty
+ */
+export function pagedList(fetchPage, draw, ifEmpty) {
+  const more = pager();
+  return fetched(async () => (await more(fetchPage, draw)) ?? ifEmpty);
 }
 
 /**

@@ -6,7 +6,7 @@ import { moment, money } from "../../lib/format.js";
 import { button, iconButton } from "../../ui/buttons.js";
 import { confirmDialog, openDialog } from "../../ui/dialogs.js";
 import { Markdown } from "../../ui/markdown.js";
-import { badge, meta, page, pager, row, rows, tabs } from "../../ui/page.js";
+import { badge, meta, page, pagedList, row, rows, tabs } from "../../ui/page.js";
 import { empty, fetched } from "../../ui/states.js";
 import { toast } from "../../ui/toasts.js";
 import { ApprovalCard } from "../chat/approval.js";
@@ -49,13 +49,10 @@ export function show({ path, signal }) {
 
 /** @param {AbortSignal} signal */
 function scheduled(signal) {
-  const more = pager();
-  const list = fetched(
-    async () =>
-      (await more(
-        (part) => request("list_jobs", part),
-        (items) => rows(items.map(jobRow)),
-      )) ?? empty("No jobs yet", "Make one here, or say in a chat: “remind me in 20 minutes to stretch”."),
+  const list = pagedList(
+    (part) => request("list_jobs", part),
+    (items) => rows(items.map(jobRow)),
+    empty("No jobs yet", "Make one here, or say in a chat: “remind me in 20 minutes to stretch”."),
   );
   onChange("jobs", list.refresh, signal);
   return list.element;
@@ -99,13 +96,10 @@ function showHistory({ id, title }) {
 
 /** @param {AbortSignal} signal @param {string} [id] One job's, or else every job's. */
 function history(signal, id) {
-  const more = pager();
-  const list = fetched(
-    async () =>
-      (await more(
-        (part) => request("list_runs", { ...part, id }),
-        (items) => rows(items.map(runRow)),
-      )) ?? empty("Nothing has run yet", "Runs stay for 30 days. A watcher’s is listed only if it had news."),
+  const list = pagedList(
+    (part) => request("list_runs", { ...part, id }),
+    (items) => rows(items.map(runRow)),
+    empty("Nothing has run yet", "Runs stay for 30 days. A watcher’s is listed only if it had news."),
   );
   onChange("jobs", list.refresh, signal);
   return list.element;
