@@ -11,7 +11,7 @@ from contextlib import aclosing
 from pathlib import Path
 
 from limpet.home import Home
-from limpet.memory.notes.watching import watcher
+from limpet.memory.notes.scanning import scanner
 from limpet.memory.records import Memory
 from limpet.paths import Paths
 
@@ -48,7 +48,7 @@ async def measure(folder: Path, count: int) -> dict[str, float]:
         cities = iter(["Lisbon", "Porto", "Braga", "Faro", "Evora"])
 
         def sync_with_scan() -> None:
-            watcher.cache_clear()
+            scanner.cache_clear()
             keeper.sync()
 
         return {

@@ -17,10 +17,10 @@ import numpy as np
 from benchmarks.recall_data import limpet, read_chats
 from limpet.core.origin import OWNER_SCOPE
 from limpet.database import Database
+from limpet.memory.recall.calculations import encode
 from limpet.memory.recall.catalogue import ENGLISH
-from limpet.memory.recall.requests import Audience, Embedding, Search
+from limpet.memory.recall.search import Audience, Embedding, Search
 from limpet.memory.recall.searcher import WEIGHTS_FILE, Searcher
-from limpet.memory.recall.service import encode
 from limpet.paths import Paths
 
 FOLDS = 5

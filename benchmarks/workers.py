@@ -93,7 +93,7 @@ async def timed(work, count):
     own = psutil.Process()
 
     def owners_cpu():
-        recall = [each for each in own.children() if "limpet.memory.recall.service" in each.cmdline()]
+        recall = [each for each in own.children() if "limpet.memory.recall.calculations" in each.cmdline()]
         return time.process_time() + cpu(*recall)
 
     started, used = time.perf_counter(), owners_cpu()

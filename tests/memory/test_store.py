@@ -61,7 +61,7 @@ def test_listing_is_newest_first_and_can_be_narrowed(store):
     assert store.list() == [new, turn, old]
     assert store.list(limit=1, offset=1) == store.list(thread="chat") == store.list(message_ids=[5]) == [turn]
     assert store.list(kinds=["note"], scopes=["owner"]) == store.list(wing="project") == [old]
-    assert (store.count(), store.count(current_only=True), store.count(kinds=[])) == (3, 2, 0)
+    assert (store.count(), store.count(kinds=[])) == (3, 0)
 
 
 def test_only_the_owners_current_notes_and_facts_are_offered_for_pinning(store):

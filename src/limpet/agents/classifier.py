@@ -2,7 +2,7 @@
 
 Unlike the nearest few examples, the regression learns which words tell two neighbouring intents apart.
 A request that is like no example scores near zero for every label. Only fitting and vectors need numpy,
-so they are for the recall worker to run.
+so they are for recall's calculator to run.
 """
 
 import math
@@ -63,8 +63,8 @@ _held: dict[bytes, Meaning] = {}
 
 
 def held_scores(text: str, vector: bytes, weights: bytes, meaning: Meaning | None = None) -> list[float]:
-    """The worker holds the last meaning that it was sent, known by its weights, since sending one takes far
-    longer than scoring. There are no scores if that is another."""
+    """The calculator holds the last meaning that it was sent, known by its weights, since sending one takes
+    far longer than scoring. There are no scores if that is another."""
     if meaning:
         _held.clear()
         _held[weights] = meaning

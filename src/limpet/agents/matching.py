@@ -7,8 +7,8 @@ from functools import partial
 
 from limpet.agents.classifier import Classifier, held_scores
 from limpet.agents.training import NOBODY
+from limpet.memory.recall.calculator import CALCULATOR
 from limpet.memory.recall.encoders import Encoder
-from limpet.memory.recall.worker import WORKER
 
 MAX_STEPS = 5
 _READ_CHARACTERS = 2000
@@ -48,9 +48,11 @@ class Matcher:
     async def _by_meaning(self, step: str) -> list[float]:
         if not (self.encoder and (meaning := self.classifier.meaning)):
             return []
-        # As it was written: recall has just embedded that, and the worker still has the vector.
+        # As it was written: recall has just embedded that, and the calculator still has the vector.
         (vector,) = await self.encoder.queries([step])
-        ask = partial(WORKER.call, "run", held_scores, step, vector.tobytes(), meaning.weights, urgent=True)
+        ask = partial(
+            CALCULATOR.call, "run", held_scores, step, vector.tobytes(), meaning.weights, urgent=True
+        )
         scores: list[float] = await ask() or await ask(meaning)
         return scores
 

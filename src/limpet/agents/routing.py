@@ -19,8 +19,8 @@ from limpet.core.messages import Message, Note, ToolCall
 from limpet.core.origin import Origin
 from limpet.core.tokens import text_tokens
 from limpet.core.toolbox import Toolbox
+from limpet.memory.recall.calculator import CalculatorError
 from limpet.memory.recall.encoders import LocalEncoder
-from limpet.memory.recall.worker import WorkerError
 from limpet.paths import Paths
 from limpet.prompts import prompt
 from limpet.settings.schema import AgentDefinition
@@ -91,7 +91,7 @@ class Router:
         earlier = [each.text for each in recent if each.role == "user" and each.text][-EARLIER_REQUESTS:]
         try:
             names = await (await self._matcher()).match(text, earlier)
-        except WorkerError as error:
+        except CalculatorError as error:
             log.info("The request was not routed: %s", error)
             return []
         return [self.specialists.get(name) for name in names]

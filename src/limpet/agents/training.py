@@ -12,8 +12,8 @@ import msgspec
 from limpet.agents import classifier
 from limpet.agents.classifier import Classifier, Example, fit, gist, texts_to_embed
 from limpet.memory.recall import terms
+from limpet.memory.recall.calculator import CALCULATOR
 from limpet.memory.recall.encoders import Encoder
-from limpet.memory.recall.worker import WORKER
 from limpet.paths import write_private
 from limpet.settings.schema import AgentDefinition
 
@@ -47,7 +47,7 @@ class Trainer:
         if self._left_out:
             log.warning("Routing reads %d examples at most, so %d are unused.", MAX_EXAMPLES, self._left_out)
         vectors = await self._vectors(encoder) if encoder else b""
-        made: Classifier = await WORKER.call("run", fit, self._examples, vectors)
+        made: Classifier = await CALCULATOR.call("run", fit, self._examples, vectors)
         self._keep(self._classifier_file(encoder), msgspec.msgpack.encode(made))
         return made
 

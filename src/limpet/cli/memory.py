@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
 import click
 
@@ -11,7 +11,7 @@ from limpet.cli.listings import KINDS_BY_OPTION, ROW_TOKENS, in_brief, print_hit
 from limpet.cli.options import json_lines_option, limit_option, yes_option
 from limpet.home import Home
 from limpet.memory.keeper import Keeper
-from limpet.memory.quoting import day, excerpt
+from limpet.memory.quoting import day, excerpt, moment
 from limpet.memory.records import Hit, Memory
 
 INDEXING_SECONDS = 30
@@ -109,21 +109,18 @@ def _print_memory(memory: Memory, keeper: Keeper) -> None:
 
 
 def _described(hit: Hit, zone: tzinfo) -> dict[str, object]:
-    def moment(time: float) -> str:
-        return datetime.fromtimestamp(time, zone).isoformat(timespec="seconds")
-
     memory = hit.memory
     return {
         "id": memory.id,
         "source_id": memory.source_id,
         "text": memory.text,
         "score": round(hit.score, 4),
-        "time": moment(memory.time),
+        "time": moment(memory.time, zone),
         "kind": memory.kind,
         "title": memory.title,
         "speaker": memory.speaker,
         "source": memory.source,
         "wing": memory.wing,
         "importance": memory.importance,
-        "superseded_at": memory.superseded_at and moment(memory.superseded_at),
+        "superseded_at": memory.superseded_at and moment(memory.superseded_at, zone),
     }

@@ -23,6 +23,10 @@ def day(time: float, zone: tzinfo) -> str:
     return datetime.fromtimestamp(time, zone).date().isoformat()
 
 
+def moment(time: float, zone: tzinfo) -> str:
+    return datetime.fromtimestamp(time, zone).isoformat(timespec="seconds")
+
+
 def excerpt(text: str, query: str, tokens: int) -> str:
     """On one line. A text that is too long gives the stretch that has most to do with the query."""
     if text_tokens(flat := _flat(text)) <= tokens:

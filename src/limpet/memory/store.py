@@ -9,16 +9,16 @@ from limpet.core.origin import OWNER_SCOPE
 from limpet.database import Database
 from limpet.errors import LimpetError
 from limpet.keys import Keys
+from limpet.memory.recall.calculator import CALCULATOR
 from limpet.memory.recall.cards import Cards, describe
 from limpet.memory.recall.catalogue import local_model
 from limpet.memory.recall.encoders import Encoder, LocalEncoder
 from limpet.memory.recall.indexing import Indexer
 from limpet.memory.recall.postings import Postings
-from limpet.memory.recall.requests import Audience, Creativity, Scores, Search
+from limpet.memory.recall.search import Audience, Creativity, Scores, Search
 from limpet.memory.recall.small_talk import is_small_talk
 from limpet.memory.recall.spaces import Spaces
 from limpet.memory.recall.terms import terms
-from limpet.memory.recall.worker import WORKER
 from limpet.memory.records import Hit, Kind, Memory
 from limpet.memory.table import AMONG, COLUMNS, Memories, MemoryTable, from_row, listed, to_row
 from limpet.paths import Paths
@@ -136,11 +136,11 @@ class MemoryStore(MemoryTable):
         )
         if self._indexer:
             search = search._replace(embedding=await self._indexer.embedding(search))
-        return self._hits(await WORKER.call("search", self._database.path, search, urgent=search.urgent))
+        return self._hits(await CALCULATOR.call("search", self._database.path, search, urgent=search.urgent))
 
     async def warm(self) -> None:
         """Start loading what a search needs, and return at once."""
-        if str(self._database.path) not in WORKER.holds:
+        if str(self._database.path) not in CALCULATOR.holds:
             threading.Thread(target=self._load, daemon=True).start()
 
     async def index(self, report: Report | None = None) -> None:
@@ -158,19 +158,21 @@ class MemoryStore(MemoryTable):
 
     def release(self) -> None:
         """Give back the encoder's and the index's memory. The next search loads them again."""
-        threading.Thread(target=WORKER.stop, daemon=True).start()
+        threading.Thread(target=CALCULATOR.stop, daemon=True).start()
 
     async def aclose(self) -> None:
         if self._indexer:
             await self._indexer.encoder.aclose()
-        await in_thread(WORKER.stop)
+        await in_thread(CALCULATOR.stop)
 
     def _load(self) -> None:
         with suppress(LimpetError):  # The search will meet the same trouble, and report it.
-            WORKER.wait_for("prepare", self._database.path, Audience(frozenset({OWNER_SCOPE})), self._model)
+            CALCULATOR.wait_for(
+                "prepare", self._database.path, Audience(frozenset({OWNER_SCOPE})), self._model
+            )
             if self.local_encoder and self.local_encoder.ready:
                 self.local_encoder.load()
-            WORKER.holds.add(str(self._database.path))
+            CALCULATOR.holds.add(str(self._database.path))
 
     def _number(self, memory_id: str) -> int:
         return self._database.value("SELECT number FROM memories WHERE id = ?", (memory_id,)) or 0

@@ -28,7 +28,6 @@ class Filter(TypedDict, total=False):
     thread: str | None
     source: str | None
     message_ids: Collection[int] | None
-    current_only: bool
 
 
 def listed(values: Iterable[str | int]) -> str:
@@ -88,5 +87,4 @@ def _condition(only: Filter) -> tuple[str, list[str]]:
     equal = {"wing": only.get("wing"), "thread": only.get("thread"), "source": only.get("source")}
     tests = {f"{column} {AMONG}": listed(values) for column, values in among.items() if values is not None}
     tests |= {f"{column} = ?": value for column, value in equal.items() if value is not None}
-    current = "superseded_at IS NULL" if only.get("current_only") else "TRUE"
-    return " AND ".join((current, *tests)), list(tests.values())
+    return " AND ".join(tests) or "TRUE", list(tests.values())

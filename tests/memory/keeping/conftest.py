@@ -31,7 +31,12 @@ def say(limpet, model):
 @pytest.fixture
 def texts(keeper):
     """The texts of the memories of some kinds, sorted."""
-    return lambda *kinds, **only: sorted(each.text for each in keeper.store.list(kinds=kinds, **only))
+
+    def listed(*kinds, current_only=False, **only):
+        found = keeper.store.list(kinds=kinds, **only)
+        return sorted(each.text for each in found if not (current_only and each.superseded_at))
+
+    return listed
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from limpet.core.messages import OUTSIDE
-from limpet.memory.notes import watching
+from limpet.memory.notes import scanning
 from limpet.memory.notes.markdown import NoteFile, render
 from limpet.memory.records import Memory
 
@@ -140,8 +140,8 @@ def test_correcting_a_note_corrects_what_was_learned_from_it(keeper, texts):
 
 
 def test_a_large_folder_that_rests_still_shows_a_new_file(keeper, file, texts, monkeypatch):
-    monkeypatch.setattr(watching, "QUICK_SCAN_SECONDS", -1)
-    monkeypatch.setattr(watching, "REST_FACTOR", 10**9)
+    monkeypatch.setattr(scanning, "QUICK_SCAN_SECONDS", -1)
+    monkeypatch.setattr(scanning, "REST_FACTOR", 10**9)
     os.utime(file.parent, (0, 0))
     keeper.sync()
     file.with_name("new.md").write_text(NEW)
@@ -180,8 +180,8 @@ def test_a_file_gives_back_its_memory(text, title):
 async def test_a_large_folder_that_rests_never_tells_the_model_an_old_text(
     keeper, file, say, model, monkeypatch
 ):
-    monkeypatch.setattr(watching, "QUICK_SCAN_SECONDS", -1)
-    monkeypatch.setattr(watching, "REST_FACTOR", 10**9)
+    monkeypatch.setattr(scanning, "QUICK_SCAN_SECONDS", -1)
+    monkeypatch.setattr(scanning, "REST_FACTOR", 10**9)
     keeper.sync()
     file.write_text(NEW)
     await say("where is the boat?")
@@ -190,8 +190,8 @@ async def test_a_large_folder_that_rests_never_tells_the_model_an_old_text(
 
 
 def test_a_hurried_sync_does_not_scan_a_large_folder(keeper, file, texts, monkeypatch):
-    monkeypatch.setattr(watching, "QUICK_SCAN_SECONDS", -1)
-    monkeypatch.setattr(watching, "REST_FACTOR", 0)
+    monkeypatch.setattr(scanning, "QUICK_SCAN_SECONDS", -1)
+    monkeypatch.setattr(scanning, "REST_FACTOR", 0)
     keeper.sync()
     file.write_text(NEW)
     keeper.sync(hurried=True)

@@ -13,7 +13,7 @@ from limpet.memory.recall.cards import CARD_FIELDS, CARD_SHELF
 from limpet.memory.recall.collection import Collection
 from limpet.memory.recall.mirror import Mirror
 from limpet.memory.recall.postings import Postings
-from limpet.memory.recall.requests import Audience
+from limpet.memory.recall.search import Audience
 from limpet.memory.recall.turnstile import Turnstile
 
 WORDS = ["tide", "rock", "kelp", "gull"]

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from limpet.memory.recall.worker import WORKER
+from limpet.memory.recall.calculator import CALCULATOR
 
 FACTS = {
     "I am vegetarian": "dinner idea?",
@@ -119,10 +119,10 @@ async def test_indexing_resumes_after_a_cancel_and_two_indexers_embed_nothing_tw
     assert database.value("SELECT count(*) FROM vectors") == 160
 
 
-async def test_release_ends_the_worker_and_a_killed_one_is_replaced(hybrid):
-    def worker():
+async def test_release_ends_the_calculator_and_a_killed_one_is_replaced(hybrid):
+    def calculator():
         (child,) = (
-            each for each in psutil.Process().children() if "recall.service" in " ".join(each.cmdline())
+            each for each in psutil.Process().children() if "recall.calculations" in " ".join(each.cmdline())
         )
         return child
 
@@ -130,16 +130,16 @@ async def test_release_ends_the_worker_and_a_killed_one_is_replaced(hybrid):
     await hybrid.warm()
     assert await hybrid.texts("dinner idea?")
     assert hybrid.local_encoder.loaded
-    first = worker()
+    first = calculator()
     hybrid.release()
     while first.is_running():
         await asyncio.sleep(0.01)
     assert not hybrid.local_encoder.loaded
     assert await hybrid.texts("dinner idea?")
-    worker().kill()
+    calculator().kill()
     assert await hybrid.texts("dinner idea?")
 
 
-async def test_a_bug_in_the_worker_is_raised_here_with_its_traceback(hybrid):
+async def test_a_bug_in_the_calculator_is_raised_here_with_its_traceback(hybrid):
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
-        await WORKER.call("run", divmod, 1, 0)
+        await CALCULATOR.call("run", divmod, 1, 0)

@@ -34,14 +34,15 @@ class Sweep:
         self._chats |= {each.thread for each in doomed if each.kind in ("turn", "summary")}
         if all(each.speaker == ASSISTANT_SPEAKER or each.kind == "summary" for each in memories):
             self._remove(doomed)
-            return self._strike_echoes(trace)
+            self._strike_echoes(trace)
+            return
         self._strike_sources(doomed, trace)
         self._strike_repetitions(trace)
         if self._scope == OWNER_SCOPE:
             self._chats |= redact_reports(self._database, trace.repeats)
         for chat in redaction.chats_touched(self._database, self._scope, trace) - self._holders():
             self._redact(Redaction(self._database, chat, trace.repeats, trace.repeats, (), {}))
-        return self._redact_holders(trace, trace.mentions)
+        self._redact_holders(trace, trace.mentions)
 
     def delete_chat(self, session_id: str) -> None:
         chats = redaction.with_delegates(self._database, [session_id])
@@ -61,7 +62,7 @@ class Sweep:
     def _offspring(self, source: Memory) -> list[Memory]:
         """A note that the model saved in answer to a turn need not be about that turn."""
         learned = self._facts.learned_from(source)
-        return [each for each in learned if each.kind == "fact" or _origin(each, source) is not None]
+        return [each for each in learned if each.kind == "fact" or _clause_behind(each, source) is not None]
 
     def _aliases(self, memory: Memory) -> list[Memory]:
         """What was made of the same clause of the owner's. A note is the model's wording of all of it, but
@@ -71,7 +72,7 @@ class Sweep:
             other
             for source in self._facts.sources(memory)
             for other in self._offspring(source)
-            if _origin(other, source) == _origin(memory, source)
+            if _clause_behind(other, source) == _clause_behind(memory, source)
             and ("note" in (memory.kind, other.kind) or content(other.text)[-1:] == ending)
         ]
 
@@ -173,7 +174,7 @@ def _texts(memory: Memory) -> list[str]:
     return [memory.text, memory.title] if memory.kind == "note" else [memory.text]
 
 
-def _origin(learned: Memory, source: Memory) -> str | None:
+def _clause_behind(learned: Memory, source: Memory) -> str | None:
     """The clause of the source that has most in common with it."""
     parts = [clause for sentence in sentences(source.text) for clause in clauses(sentence)]
     best = max(parts, key=lambda clause: overlap(learned.text, clause))

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from limpet.database import Database
 from limpet.documents import DocumentError, read_document
 from limpet.memory.notes.markdown import NoteFile, file_name, name_ending, render
-from limpet.memory.notes.watching import stamp, watcher
+from limpet.memory.notes.scanning import scanner, stamp
 from limpet.memory.records import Memory
 from limpet.memory.table import AMONG, MemoryTable, listed
 from limpet.paths import write_private
@@ -50,14 +50,14 @@ class NoteFolder:
     zone: tzinfo
 
     def has_changed(self, *, hurried: bool) -> bool:
-        watch = watcher(self.root)
-        if watch.is_resting(hurried=hurried):
+        folder = scanner(self.root)
+        if folder.is_resting(hurried=hurried):
             return False
-        watch.scan()
+        folder.scan()
         recorded = self._recorded()
-        if watch.totals == recorded or (watch.totals, recorded) == watch.explained:
+        if folder.totals == recorded or (folder.totals, recorded) == folder.explained:
             return False
-        if watch.totals[0] < recorded[0]:
+        if folder.totals[0] < recorded[0]:
             time.sleep(SAVE_SECONDS)
         return True
 
@@ -70,13 +70,13 @@ class NoteFolder:
             name = os.fsdecode(path)
             with suppress(OSError):
                 if stamp(name, (self.root / name).stat()) != mark:
-                    watcher(self.root).wake()
+                    scanner(self.root).wake()
                     return True
         return False
 
     def changes(self) -> Changes:
         """Call it in a transaction, apply what it finds, and then `settle`."""
-        stamps, changes = watcher(self.root).scan(), Changes()
+        stamps, changes = scanner(self.root).scan(), Changes()
         rows = self.database.rows("SELECT path, memory, stamp FROM note_files WHERE path IS NOT NULL")
         known = {os.fsdecode(path): _Entry(*entry) for path, *entry in rows}
         missing = {
@@ -101,8 +101,8 @@ class NoteFolder:
         """The files that were read need no writing, which also leaves them alone in the owner's editor."""
         for memory_id, (name, mark) in read.items():
             self._set(memory_id, name, mark, None)
-        watch = watcher(self.root)
-        watch.explained = (watch.totals, self._recorded())
+        folder = scanner(self.root)
+        folder.explained = (folder.totals, self._recorded())
 
     def flush(self) -> None:
         """Write and remove the files that changes to the database call for."""

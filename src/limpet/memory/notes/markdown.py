@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from limpet.core.messages import Label
 from limpet.core.origin import OWNER_SCOPE
+from limpet.memory.quoting import day, moment
 from limpet.memory.records import Memory, Wing
 
 _FIELDS = ("id", "title", "kind", "time", "wing", "importance", "source", "scope", "outside", "until")
@@ -23,7 +24,7 @@ _SLUG_BYTES = 60
 def file_name(memory: Memory, zone: tzinfo) -> str:
     slug = "-".join(re.findall(r"[^\W_]+", (memory.title or memory.text)[:200].lower())[:7])
     slug = slug.encode()[:_SLUG_BYTES].decode(errors="ignore").rstrip("-") or memory.kind
-    return f"{datetime.fromtimestamp(memory.time, zone).date()}/{slug}{name_ending(memory)}"
+    return f"{day(memory.time, zone)}/{slug}{name_ending(memory)}"
 
 
 def name_ending(memory: Memory) -> str:
@@ -31,20 +32,17 @@ def name_ending(memory: Memory) -> str:
 
 
 def render(memory: Memory, zone: tzinfo, foreign: list[str]) -> str:
-    def moment(time: float) -> str:
-        return datetime.fromtimestamp(time, zone).isoformat(timespec="seconds")
-
     fields = {
         "id": memory.id,
         "title": memory.title,
         "kind": memory.kind,
-        "time": moment(memory.time),
+        "time": moment(memory.time, zone),
         "wing": memory.wing,
         "importance": str(memory.importance),
         "source": memory.source,
         "scope": memory.scope if memory.scope != OWNER_SCOPE else None,
         "outside": "true" if memory.label.outside else None,
-        "until": moment(memory.superseded_at) if memory.superseded_at else None,
+        "until": moment(memory.superseded_at, zone) if memory.superseded_at else None,
     }
     lines = [f"{name}: {_quoted(value)}" for name, value in fields.items() if value]
     return "\n".join(["---", *lines, *foreign, "---", "", memory.text, ""])
@@ -101,9 +99,9 @@ class NoteFile(NamedTuple):
 
     def _time(self, name: str, zone: tzinfo) -> float | None:
         with suppress(ValueError, OverflowError):
-            moment = datetime.fromisoformat(self.fields.get(name, ""))
-            if moment.year < MAXYEAR:  # It stands for "never".
-                return max(0, moment.replace(tzinfo=moment.tzinfo or zone).timestamp())
+            written = datetime.fromisoformat(self.fields.get(name, ""))
+            if written.year < MAXYEAR:  # It stands for "never".
+                return max(0, written.replace(tzinfo=written.tzinfo or zone).timestamp())
         return None
 
 

@@ -9,7 +9,7 @@ from limpet.memory.recall.keywords import Keywords
 from limpet.memory.recall.meaning import Likeness, Meaning
 from limpet.memory.recall.mirror import Array
 from limpet.memory.recall.question import Question
-from limpet.memory.recall.requests import Search
+from limpet.memory.recall.search import Search
 
 STEPS = (0, -1, 1, -2, 2)
 """From a candidate to itself and its neighbours, in the order of the rows of `Candidates.around`."""

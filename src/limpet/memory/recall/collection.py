@@ -8,7 +8,7 @@ import numpy as np
 from limpet.memory.recall.cards import KIND_CODES, Trait, scope_code
 from limpet.memory.recall.mirror import Array, Mirror
 from limpet.memory.recall.question import Question
-from limpet.memory.recall.requests import Audience
+from limpet.memory.recall.search import Audience
 
 _DAY = 86_400
 # People tell of things for some days after they happen, and less often before.

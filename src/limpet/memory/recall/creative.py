@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from limpet.memory.recall.mirror import Array
-from limpet.memory.recall.requests import Creativity, Scores
+from limpet.memory.recall.search import Creativity, Scores
 
 _DAY = 86_400
 

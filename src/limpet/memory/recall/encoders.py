@@ -7,8 +7,8 @@ from typing import Protocol
 
 from limpet import hub
 from limpet.errors import LimpetError
+from limpet.memory.recall.calculator import CALCULATOR, Calculator
 from limpet.memory.recall.catalogue import SOURCE_FILES, LocalModel
-from limpet.memory.recall.worker import WORKER, Worker
 from limpet.progress import Progress, Report, silent
 from limpet.threads import in_thread
 
@@ -48,7 +48,7 @@ async def embed_passages(encoder: Encoder, texts: Sequence[str], *, urgent: bool
 
 
 class LocalEncoder:
-    """Costs nothing to make, and needs no store: the model is loaded once, in the process's worker."""
+    """Costs nothing to make, and needs no store: the model is loaded once, in the calculator."""
 
     batch = 4  # A search may have to wait for one batch.
 
@@ -64,7 +64,7 @@ class LocalEncoder:
     @property
     def loaded(self) -> bool:
         """Whether it would answer at once."""
-        return self.name in WORKER.holds
+        return self.name in CALCULATOR.holds
 
     def load(self) -> None:
         """Blocks."""
@@ -95,7 +95,7 @@ class LocalEncoder:
         return await in_thread(lambda: self._encode(self.model.passage_prefix, texts, urgent=urgent))
 
     async def aclose(self) -> None:
-        await in_thread(WORKER.stop)
+        await in_thread(CALCULATOR.stop)
 
     def _install(self, report: Report) -> None:
         from filelock import FileLock
@@ -107,13 +107,14 @@ class LocalEncoder:
                     return
                 for name in SOURCE_FILES:
                     hub.download(self.model.repo, name, report)
-                converter = Worker()  # Its own, so that searches go on and its peak of memory is given back.
+                # Its own, so that searches go on and its peak of memory is given back.
+                converter = Calculator()
                 try:
                     converter.wait_for("convert", self.model)
                 finally:
                     converter.stop()
 
     def _encode(self, prefix: str, texts: Sequence[str], *, urgent: bool) -> Vectors:
-        packed = WORKER.wait_for("encode", self.model, [prefix + text for text in texts], urgent=urgent)
-        WORKER.holds.add(self.name)
+        packed = CALCULATOR.wait_for("encode", self.model, [prefix + text for text in texts], urgent=urgent)
+        CALCULATOR.holds.add(self.name)
         return [array("f", vector) for vector in packed]

@@ -11,13 +11,13 @@ from itertools import islice
 from limpet.database import Database
 from limpet.errors import LimpetError
 from limpet.memory.recall.background import QUESTIONS, STATEMENTS
+from limpet.memory.recall.calculator import CALCULATOR
 from limpet.memory.recall.catalogue import LocalModel
 from limpet.memory.recall.encoders import Encoder, LocalEncoder, Vectors, embed_passages
 from limpet.memory.recall.passages import passages
-from limpet.memory.recall.requests import Embedding, Search
+from limpet.memory.recall.search import Embedding, Search
 from limpet.memory.recall.sharing import Embed, probe_of, skill_of
 from limpet.memory.recall.spaces import Packed, Space, Spaces, Unembedded
-from limpet.memory.recall.worker import WORKER
 from limpet.models.lookups import Lookup
 from limpet.paths import Paths
 from limpet.progress import Progress, Report, silent
@@ -131,7 +131,7 @@ class Indexer:
         texts = [passage for pieces in cut.values() for passage in pieces]
         vectors = await self._from_a_worker(texts) if shared else None
         vectors = vectors or await embed_passages(self.encoder, texts, urgent=urgent)
-        packed: list[Packed] = await WORKER.call(
+        packed: list[Packed] = await CALCULATOR.call(
             "pack", self._database.path, self.encoder.name, self._joined(space, vectors), urgent=urgent
         )
         rest = iter(packed)

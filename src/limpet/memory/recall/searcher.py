@@ -1,4 +1,4 @@
-"""One database's search, from a question to scored memories. It runs in the worker."""
+"""One database's search, from a question to scored memories. It runs in the calculator."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -22,7 +22,7 @@ from limpet.memory.recall.meaning import Meaning
 from limpet.memory.recall.mirror import Array, Mirror
 from limpet.memory.recall.postings import Postings
 from limpet.memory.recall.question import Question, understand
-from limpet.memory.recall.requests import Audience, Embedding, Scores, Search
+from limpet.memory.recall.search import Audience, Embedding, Scores, Search
 from limpet.memory.recall.spaces import Spaces
 from limpet.memory.recall.succession import favour_current, favour_earlier
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from limpet.database import Database
-from limpet.memory.recall.requests import Search
+from limpet.memory.recall.search import Search
 from limpet.memory.recall.shelves import Shelf
 from limpet.memory.table import AMONG, listed
 

@@ -2,7 +2,7 @@
 
 from limpet.database import Database
 from limpet.memory.recall.mirror import Array
-from limpet.memory.recall.requests import Scores
+from limpet.memory.recall.search import Scores
 from limpet.memory.table import AMONG, listed
 
 _BEHIND = 0.9

@@ -1,4 +1,4 @@
-"""What the store and its worker say to each other."""
+"""What a search asks of the calculator, and what it gets back."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -24,7 +24,7 @@ class Embedding(NamedTuple):
     multilingual: bool
     """To a model that is not, all texts in another language are alike."""
     source: LocalModel | bytes
-    """The model for the worker to run, or the 32-bit floats that a server gave."""
+    """The model for the calculator to run, or the 32-bit floats that a server gave."""
 
 
 class Creativity(NamedTuple):

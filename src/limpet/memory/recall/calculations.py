@@ -1,4 +1,4 @@
-"""The worker's side: the functions that `Worker.call` can name."""
+"""The calculator's side: the functions that `Calculator.call` can name."""
 
 import os
 import pickle
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from limpet.database import Database
 from limpet.errors import LimpetError
 from limpet.memory.recall.catalogue import LocalModel
-from limpet.memory.recall.requests import Audience, Scores, Search
+from limpet.memory.recall.search import Audience, Scores, Search
 from limpet.memory.recall.searcher import Searcher
 from limpet.memory.recall.spaces import Packed
 

@@ -19,7 +19,7 @@ def stamp(name: str, status: os.stat_result) -> int:
     return zlib.crc32(f"{name} {status.st_size} {status.st_mtime_ns}".encode(errors="replace"))
 
 
-class Watcher:
+class Scanner:
     """A save in place shows only on the file itself, so a scan must ask about each. While a large folder
     rests between scans, a file that is added, removed, renamed or replaced still shows on its folder."""
 
@@ -66,5 +66,5 @@ class Watcher:
         return stamps
 
 
-watcher = cache(Watcher)
+scanner = cache(Scanner)
 """One for each folder, as long as the process lasts."""

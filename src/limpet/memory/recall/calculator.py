@@ -1,4 +1,4 @@
-"""The child process that does recall's arithmetic.
+"""The calculator: the child process that does recall's arithmetic.
 
 It loads while the rest of Limpet starts, and ending it gives back every byte: numpy, the tokenizer and
 onnxruntime cannot be unloaded from a process that has imported them.
@@ -16,11 +16,11 @@ from limpet.memory.recall.turnstile import Turnstile
 from limpet.threads import in_thread
 
 
-class WorkerError(LimpetError):
+class CalculatorError(LimpetError):
     pass
 
 
-class Worker:
+class Calculator:
     """Starts on first use, serves one call at a time, and ends by itself when this process does."""
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Worker:
         """What callers have had the running process load."""
 
     async def call(self, function: str, *arguments: object, urgent: bool = False) -> Any:
-        """Run a function of `limpet.memory.recall.service`. What the owner waits for is `urgent`."""
+        """Run a function of `limpet.memory.recall.calculations`. What the owner waits for is `urgent`."""
         return await in_thread(lambda: self.wait_for(function, *arguments, urgent=urgent))
 
     def wait_for(self, function: str, *arguments: object, urgent: bool = False) -> Any:
@@ -38,7 +38,7 @@ class Worker:
         with self._turnstile.passed(urgent=urgent):
             try:
                 answer = self._exchange(request)
-            except WorkerError:  # It may have been killed while it was idle.
+            except CalculatorError:  # It may have been killed while it was idle.
                 answer = self._exchange(request)
         if isinstance(answer, Exception):
             raise answer
@@ -59,7 +59,9 @@ class Worker:
             return pickle.load(self._process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._end()
-            raise WorkerError("The memory search stopped. Free some RAM, or else reinstall Limpet.") from None
+            raise CalculatorError(
+                "The memory search stopped. Free some RAM, or else reinstall Limpet."
+            ) from None
 
     def _end(self) -> None:
         process, self._process = self._process, None
@@ -72,7 +74,7 @@ class Worker:
 def _start() -> subprocess.Popen[bytes]:
     return subprocess.Popen(
         # -P: a module in the current folder, which may be a stranger's, is not imported.
-        [sys.executable, "-P", "-m", "limpet.memory.recall.service"],
+        [sys.executable, "-P", "-m", "limpet.memory.recall.calculations"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -83,5 +85,5 @@ def _start() -> subprocess.Popen[bytes]:
     )
 
 
-WORKER = Worker()
+CALCULATOR = Calculator()
 """Shared by every store and encoder in this process."""
