@@ -91,7 +91,7 @@ class Database:
             finally:
                 connection.execute("PRAGMA synchronous=NORMAL")
 
-    def scrub(self) -> None:
+    def empty_log(self) -> None:
         """Empty the write-ahead log, which still holds old copies of deleted rows."""
         self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
 

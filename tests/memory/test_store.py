@@ -124,7 +124,7 @@ async def test_removal_leaves_no_trace_in_the_file(store, database, paths):
     store.add(note(f"more filler {number}") for number in range(300))
     assert await found(store, "zanzibarite")
     store.remove([secret.id])
-    database.scrub()
+    database.empty_log()
     stored = b"".join(file.read_bytes() for file in paths.data.glob("limpet.db*"))
     assert not any(trace in stored for trace in (b"zanzibar", b"quokka"))
     assert await found(store, "zanzibarite", min_score=0) == []

@@ -212,7 +212,7 @@ class Keeper:
             return
         if self.database.path.stat().st_size <= REBUILT_UP_TO_BYTES:
             self.database.execute("VACUUM")
-        self.database.scrub()
+        self.database.empty_log()
 
     def _saved_before(self, note: Memory) -> Memory | None:
         known = self.database.value(

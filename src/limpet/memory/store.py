@@ -92,7 +92,7 @@ class MemoryStore(MemoryTable):
                 self._spaces.reopen(number)
 
     def remove(self, ids: Iterable[str]) -> None:
-        """Leaves no trace in any index. `Database.scrub` then clears the write-ahead log."""
+        """Leaves no trace in any index. `Database.empty_log` then clears the write-ahead log."""
         with self._database.transaction():
             numbers = set(filter(None, map(self._number, ids)))
             cards = Cards(self._database)
