@@ -16,6 +16,7 @@ from limpet.channels.platforms.telegram import Telegram
 from limpet.channels.registry import chat_app
 from limpet.core import caller
 from limpet.core.events import Notice
+from limpet.core.model import ModelError
 from limpet.errors import DISK_FULL
 from limpet.notifications import Outbox
 from tests.channels.frame import ask, at_rest, running
@@ -121,6 +122,18 @@ async def test_a_pairing_code_does_not_last_for_days_when_the_clock_is_put_back(
     yesterday = time.time() - 86400
     monkeypatch.setattr(time, "time", lambda: yesterday)
     assert Pairing(service.home).requests() == []
+
+
+async def test_a_message_that_comes_while_a_reply_fails_is_still_answered(service, telegram, model):
+    model.says(["Half", cut := asyncio.Event(), ModelError("Gone.", retryable=True)], "Both.")
+    await telegram.say("One")
+    await model.asked.wait()
+    await telegram.say("Two")
+    await until(lambda: service.home.database.value("SELECT 1 FROM inbox"))
+    cut.set()
+    await until(lambda: "Both." in telegram.texts, 10)
+    assert len(telegram.sent) == 2
+    assert "Two" in model.last
 
 
 async def test_each_fault_of_a_provider_is_retried_or_told_in_one_line(configure, monkeypatch):

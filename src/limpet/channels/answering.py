@@ -122,7 +122,9 @@ class Answerer:
                 self.say(GUEST_CAP)
             elif isinstance(end, Failed):
                 self.report(end.message)
-            if not (self._has_news and Inbox(self._database, self.chat.id).due()):
+            # A failed turn moves what came meanwhile into the history, perhaps unseen by the model.
+            may_be_unheard = isinstance(end, Failed) and end.kind in ("outage", "failed")
+            if not (self._has_news and (may_be_unheard or Inbox(self._database, self.chat.id).due())):
                 self.settle()
 
     def _relay(self) -> None:
