@@ -17,13 +17,12 @@ from limpet.cli.common import (
     standard_input,
     with_home,
 )
+from limpet.cli.options import json_option, yes_option
 from limpet.errors import LimpetError, UsageError
 from limpet.home import Home
 from limpet.paths import Paths
 from limpet.presence import find_service
 from limpet.settings import SettingsError
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group(invoke_without_command=True)
@@ -119,7 +118,7 @@ async def requests(home: Home) -> None:
 
 @channels.command()
 @click.argument("code")
-@click.option("--yes", "-y", is_flag=True, help="Don't ask.")
+@yes_option
 @with_home
 async def approve(home: Home, code: str, yes: bool) -> None:
     """Pair the account or group that got this code. An account then counts as you."""
