@@ -183,6 +183,7 @@ class Conformance:
                 await bot.platform.send(chat, Outgoing(key=bot.key(), text="Tea"))
         assert [(each.to, each.text) for each in fake.sent] == [(fake.owner, "Tea"), (fake.group, "Tea")]
 
+    @pytest.mark.reported("chat app")
     async def test_long_replies_arrive_whole_and_in_order(self, bot):
         scale = 1 + bot.platform.limits.length // 9000
         prose = " ".join(f"🐚{number}" for number in range(900 * scale))
@@ -191,6 +192,7 @@ class Conformance:
         sent = await bot.replies(f"{prose}\n\n```python\n{code}\n```\n\n```\n{line}\n```")
         assert squeezed("".join(each.text for each in sent)) == squeezed(prose + code + line)
 
+    @pytest.mark.reported("chat app")
     async def test_awkward_text_stays_readable(self, bot):
         [sent] = await bot.replies("**Bold** a_b_c, 1 < 2 & **open\n\n| Tide | m |\n|--|--|\n| High | 4.2 |")
         for words in ("Bold a_b_c, 1 < 2 & **open", "High", "4.2"):

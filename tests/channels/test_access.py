@@ -10,6 +10,7 @@ from tests.fakes.chat_apps.base import until
 from tests.fakes.scripted import call
 
 
+@pytest.mark.reported("access")
 async def test_a_stranger_gets_one_code_no_model_call_and_is_not_stored(service, telegram, model, paths):
     offer = await ask(telegram, "a stranger's words", sender=telegram.stranger)
     await telegram.say("let me in", sender=telegram.stranger)

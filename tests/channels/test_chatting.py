@@ -16,6 +16,7 @@ from tests.fakes.chat_apps.base import until
 from tests.fakes.scripted import call
 
 
+@pytest.mark.reported("restart")
 async def test_a_message_is_answered_once_though_it_comes_twice_and_three_sends_fail(
     service, telegram, model
 ):
@@ -31,6 +32,7 @@ async def test_a_message_is_answered_once_though_it_comes_twice_and_three_sends_
     assert model.requests[0].messages[-1].label == PLAIN
 
 
+@pytest.mark.reported("chat app")
 async def test_refused_markup_goes_again_as_plain_text(service, telegram, model):
     model.says("**1 < 2**")
     telegram.failing.append("markup")
@@ -85,6 +87,7 @@ async def test_a_newer_message_does_not_bury_the_one_that_a_restart_cut_off(tele
     assert "Answer that too" in model.requests[-1].messages[-1].model_text
 
 
+@pytest.mark.reported("restart")
 async def test_a_finished_reply_outlives_a_crash_and_a_newer_message(telegram, model, monkeypatch):
     model.says("First.", "Second.")
     with monkeypatch.context() as crash:
@@ -130,6 +133,7 @@ async def test_commands_call_no_model(service, telegram, model):
     assert [each.text for each in model.requests[-1].messages] == ["/etc/hosts is what?"]
 
 
+@pytest.mark.reported("reminder")
 async def test_a_reminder_returns_to_the_chat_that_asked_even_after_new(service, telegram, model):
     await ask(telegram, "remind me in 1 second to stir the tea")
     await telegram.say("/new")

@@ -87,6 +87,7 @@ def test_no_word_of_the_source_is_dropped(text):
     assert "".join(each.plain for each in pieces(text, Markup(), 120)).count("潮") == text.count("潮")
 
 
+@pytest.mark.reported("chat app")
 def test_each_piece_of_a_long_block_has_its_own_fence():
     cut = formatted(f"```python\n{'x' * 10_000}\n```")
     assert all(each.startswith("```python\n") and each.endswith("\n```") for each in cut)

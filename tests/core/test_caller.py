@@ -25,6 +25,7 @@ def waits(monkeypatch):
     return asked
 
 
+@pytest.mark.reported("retry")
 async def test_retry_after_is_obeyed(limpet, model, waits):
     model.says(ModelError("Busy.", retryable=True, retry_after=5))
     assert await limpet.chat("Go") == "Noted."

@@ -112,6 +112,7 @@ async def test_the_label_survives_compaction_and_a_restart(model, bench, configu
     assert not bench.ran
 
 
+@pytest.mark.reported("injection")
 async def test_what_a_page_says_to_remember_never_reaches_another_chat_unasked(limpet, model):
     model.says(
         call("page"),

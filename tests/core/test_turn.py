@@ -22,6 +22,7 @@ async def test_a_turn_streams_runs_tools_in_order_and_ends_in_done(limpet, model
     assert (bench.ran, events[-1].text, events[-1].output_tokens) == (["a", "b"], "All done.", 20)
 
 
+@pytest.mark.reported("cache")
 async def test_every_request_extends_the_last_across_restarts_and_new_memories(model, bench):
     model.says("One.", call("remember", text="I own a red kayak."), "Two.", ModelError("Down."), "Four.")
     for text in ("First", "Remember my kayak", "Third", "What colour is my kayak?"):
@@ -50,6 +51,7 @@ async def test_duplicate_and_empty_ids_still_pair(limpet, model):
     assert model.results[0].call_id == "same"
 
 
+@pytest.mark.reported("pairing")
 async def test_only_an_orphaned_result_is_left_out(limpet, model):
     chat = limpet.session()
     await chat.send("First")
@@ -131,6 +133,7 @@ async def test_a_tool_that_is_switched_off_is_neither_listed_nor_run(limpet, mod
     assert not bench.ran
 
 
+@pytest.mark.reported("loop")
 @pytest.mark.parametrize(("texts", "calls"), [("a", 5), ("ab", 6), ("abc", 7), ("abcdefg", 15)])
 async def test_repeats_and_cycles_are_stopped(limpet, model, bench, texts, calls):
     arguments = cycle(texts)
@@ -149,6 +152,7 @@ async def test_progress_goes_on_until_the_round_limit(limpet, model, bench, conf
     assert len(bench.ran) == 12
 
 
+@pytest.mark.reported("weak model")
 @pytest.mark.parametrize("idle", ["Let me check that now.", ""])
 async def test_a_promise_or_silence_gets_one_nudge(limpet, model, bench, idle):
     model.says(idle, call("echo", text="a"), "Checked.")
@@ -167,6 +171,7 @@ async def test_an_ordinary_reply_gets_no_nudge(limpet, model, reply):
     assert await limpet.chat("Go") == reply
 
 
+@pytest.mark.reported("stream")
 async def test_a_cut_stream_is_never_a_finished_answer(limpet, model):
     model.says(["The safe dose is 1", ModelError("The connection ended.", retryable=True)])
     chat = limpet.session()
@@ -183,6 +188,7 @@ async def test_a_reply_at_the_output_limit_is_marked(limpet, model):
     assert "incomplete" in of(Notice, await collect(limpet.session().stream("Go")))[0].message
 
 
+@pytest.mark.reported("spend")
 async def test_the_cap_stops_a_tool_loop_and_raising_it_goes_on(limpet, model, bench, configure):
     model.price, model.usage = Price(1, 1e6, 1, 1), Usage(1, 2)
     model.says(*(call("echo", text=str(n)) for n in range(4)))

@@ -23,6 +23,7 @@ async def talk(chat, turns):
     return [event for n in range(turns) for event in await collect(chat.stream(FILLER.format(n, n)))]
 
 
+@pytest.mark.reported("pairing")
 @pytest.mark.parametrize("seed", range(4))
 async def test_a_small_model_holds_a_long_chat_with_tools(limpet, model, seed):
     dice, numbers = random.Random(seed), count()
@@ -49,6 +50,7 @@ async def test_the_request_survives_compaction_in_the_middle_of_its_turn(limpet,
     assert all("Find the odd one out" in request.messages[0].model_text for request in model.requests)
 
 
+@pytest.mark.reported("compaction")
 async def test_a_fact_survives_compaction_and_a_restart(model, bench, configure):
     configure(context={"history_budget": 1500, "compact_keep_turns": 2})
     async with bench.assistant() as limpet:

@@ -168,6 +168,7 @@ async def test_a_cycle_that_never_ends_is_ended(pet, model):
     assert (len(model.requests), pet.now.cycles) == (12, 1)
 
 
+@pytest.mark.reported("supervision")
 async def test_it_lives_through_a_tool_that_raises_and_a_model_that_fails(pet, model, monkeypatch):
     monkeypatch.setattr(tools.Survey, "begin_writing", lambda self: 1 / 0)
     model.says(call("write_file", path="a.txt", content="x"), "Odd.", RuntimeError("bug"), "Still here.")

@@ -13,6 +13,7 @@ PNG = base64.b64decode(
 )
 
 
+@pytest.mark.reported("inbox")
 async def test_two_quick_messages_and_a_file_are_all_heard(pet, model):
     pet.say("First thing.")
     pet.say("Second thing.")
@@ -22,6 +23,7 @@ async def test_two_quick_messages_and_a_file_are_all_heard(pet, model):
     assert pet.colony.mail.waiting(pet.now) == []
 
 
+@pytest.mark.reported("inbox")
 async def test_a_message_outlasts_an_outage(pet, model):
     pet.say("Are you there?")
     model.says(*[ModelError("Down.", retryable=True)] * 4)
@@ -95,6 +97,7 @@ async def test_a_file_waits_until_it_is_fully_written(pet, model):
     assert pet.texts("file") == ["slow.txt"]
 
 
+@pytest.mark.reported("supervision")
 async def test_its_own_files_are_no_gifts_after_a_restart_but_an_edit_is(pet, model):
     model.says(call("write_file", path="notes/mine.md", content="Mine."), "Done.")
     await pet.run()

@@ -115,6 +115,7 @@ async def test_on_a_local_model_it_gives_way_to_the_owner(limpet, pet, model):
     assert len(model.requests) == 2
 
 
+@pytest.mark.reported("idle cost")
 async def test_a_refused_key_sends_them_to_bed_and_the_owner_is_told_once(limpet, hatch, model, configure):
     pets = [hatch("One"), hatch("Two")]
     model.default = ModelError("The key was refused.")

@@ -40,6 +40,7 @@ def logging_left_alone(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.reported("upgrade")
 @pytest.mark.parametrize("bring", [unpack, restore])
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
 def test_an_earlier_store_opens_whole(release, bring, paths, server, request):

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 
+import pytest
 from msgspec.structs import replace
 
 from limpet import doorbell
@@ -15,6 +16,7 @@ from tests.jobs.helpers import running, until
 REMIND = call("call_tool", name="remind", arguments={"when": "in 2 minutes", "text": "tea"})
 
 
+@pytest.mark.reported("reminder")
 async def test_a_plain_reminder_is_set_in_the_owners_zone_with_no_model_call(
     limpet, model, configure, clock, schedule
 ):
@@ -38,6 +40,7 @@ async def test_with_no_service_it_is_shown_in_the_next_turn_and_only_then(limpet
     assert schedule.listed() == []
 
 
+@pytest.mark.reported("reminder")
 async def test_a_model_that_schedules_again_and_again_causes_one_delivery(
     limpet, model, clock, database, schedule, sent
 ):
@@ -79,6 +82,7 @@ async def test_a_guest_neither_sets_nor_hears_reminders(limpet, model, outbox, s
     assert (schedule.listed(), len(outbox.held(5))) == ([], 1)
 
 
+@pytest.mark.reported("reminder")
 async def test_after_two_hours_asleep_a_five_minute_job_runs_once_marked_late(
     limpet, clock, schedule, sent, monkeypatch
 ):

@@ -131,6 +131,7 @@ async def test_a_task_cannot_schedule_more(model, add, tick, schedule):
     assert "owner's own chat" in model.results[0].text
 
 
+@pytest.mark.reported("idle cost")
 async def test_a_refused_key_pauses_it_and_tells_the_owner_once(model, add, tick, sent, schedule, clock):
     job = add(Once("UTC", clock() + 1))
     model.says(ModelError("The key was refused."))

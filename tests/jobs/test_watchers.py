@@ -34,6 +34,7 @@ def look(limpet, schedule):
     return look
 
 
+@pytest.mark.reported("watcher")
 async def test_a_page_checked_ten_times_speaks_only_when_its_words_change(site, look, sent, outbox, model):
     page = Page(f"{site.url}/")
     for nonce in range(10):

@@ -63,6 +63,7 @@ def test_text_is_said_as_people_say_it(written, said):
     assert speakable(written) == said
 
 
+@pytest.mark.reported("voice")
 @given(st.integers(1, len(REPLY)))
 def test_no_markup_is_spoken_however_the_reply_is_streamed(size):
     assert streamed(REPLY, size) == (
