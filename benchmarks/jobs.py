@@ -17,7 +17,7 @@ from limpet.notifications import Outbox
 from limpet.presence import find_service
 from limpet.schedule.store import Schedule
 from limpet.schedule.timing import DAY, Cron, Every, Once
-from limpet.schedule.watchers import Page, Site
+from limpet.schedule.watchers import PageWatcher, Site
 from limpet.schedule.work import Reminder, Rights, Task
 from limpet.settings.saving import save_settings
 from limpet.settings.schema import PermissionSettings
@@ -34,8 +34,8 @@ async def idle_day(program, server):
         save_settings(program.paths, {"web": {"allow_hosts": [site.address]}})
         database, start = assistant.home.database, time.time()
         for number in range(10):
-            site.pages[f"/{number}"] = f"<h1>Page {number}</h1>" + "<p>The tide is out.</p>" * 100
-            watcher = (Page, Site)[number % 2](f"{site.url}/{number}")
+            site.pages[f"/{number}"] = f"<h1>PageWatcher {number}</h1>" + "<p>The tide is out.</p>" * 100
+            watcher = (PageWatcher, Site)[number % 2](f"{site.url}/{number}")
             Schedule(database).add(watcher, Every("UTC", 300, start))
         scheduler = Scheduler(assistant.home, lambda: None)
         for seconds in range(1, DAY, 60):

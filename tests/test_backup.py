@@ -17,11 +17,11 @@ from limpet.backup.layout import MANIFEST
 from limpet.backup.restoring import restore
 from limpet.database import Database
 from limpet.errors import LimpetError
+from limpet.files.labels import FileLabels
 from limpet.home import Home
 from limpet.keys import Keys
 from limpet.paths import Paths, private_folder, write_private
 from limpet.settings import load_settings
-from limpet.tools.file_labels import FileLabels
 
 SETTINGS = """# My settings
 [memory]

@@ -17,6 +17,7 @@ from limpet.colony.keeping import Colony
 from limpet.core.history import Segment, Stored
 from limpet.core.messages import PRIVATE, Message, Note, Text, ToolCall, ToolOutput
 from limpet.database import Database
+from limpet.files.undo.log import Edit, UndoLog
 from limpet.home import Home
 from limpet.memory.recall.meaning import Meaning
 from limpet.memory.recall.spaces import Spaces
@@ -28,7 +29,6 @@ from limpet.schedule.store import Schedule
 from limpet.schedule.timing import DAY, Every
 from limpet.schedule.work import Reminder, Rights, Task
 from limpet.settings.schema import PermissionSettings
-from limpet.tools.undo.history import Edit, History
 from limpet.writing.library import Library
 
 SCALES = {"empty": 0, "year": 1, "tenfold": 10}
@@ -176,7 +176,7 @@ class _Year:
 
     def write_files(self):
         paths = self._home.paths
-        history, library = History(self._database, paths), Library(self._database, paths)
+        history, library = UndoLog(self._database, paths), Library(self._database, paths)
         write_private(paths.skills / "tides" / "SKILL.md", "---\ndescription: Tide tables\n---\nAsk.\n")
         with self._database.transaction():
             for number in range(self._counts["documents"]):

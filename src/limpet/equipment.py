@@ -16,7 +16,7 @@ from limpet.tools.crabs import crab_tools
 from limpet.tools.files import file_tools
 from limpet.tools.machine import machine_tools
 from limpet.tools.recall import memory_tools
-from limpet.tools.sending import is_chat_app, sending_tool
+from limpet.tools.sending import sending_tool
 from limpet.tools.shell import shell_tools
 from limpet.tools.web import web_tools
 
@@ -75,7 +75,7 @@ def toolbox(parts: Parts, given: Sequence[Tool], run: RunTurn) -> Toolbox:
 
 def listed_tools(box: Toolbox, given: Sequence[Tool], origin: Origin, window: int) -> tuple[ToolSpec, ...]:
     specialist = origin.tools[-1] if origin.tools else ()
-    sending = ["send_file"] if is_chat_app(origin) else []
+    sending = ["send_file"] if origin.is_chat_app else []
     names = dict.fromkeys(
         [*CORE_TOOLS[:2], *(each.name for each in given), *specialist, *CORE_TOOLS, *sending]
     )

@@ -8,8 +8,8 @@ from limpet.channels.answering import Answerer
 from limpet.channels.platforms.telegram import Telegram
 from limpet.core.messages import OUTSIDE, PLAIN, PRIVATE
 from limpet.core.model import ModelError
+from limpet.files.labels import FileLabels
 from limpet.notifications import Outbox
-from limpet.tools.file_labels import FileLabels
 from tests.channels.conformance import PNG
 from tests.channels.frame import ask, at_rest, everything_stored, running
 from tests.fakes.chat_apps.base import until

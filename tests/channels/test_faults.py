@@ -81,7 +81,7 @@ async def test_a_turn_that_the_disk_cut_off_is_finished_once_there_is_room(servi
 
 
 async def test_a_file_that_found_no_room_is_fetched_again(service, telegram, model, paths):
-    with patch("limpet.tools.disk.write_file", side_effect=OSError(errno.ENOSPC, "No space left")):
+    with patch("limpet.files.disk.write_file", side_effect=OSError(errno.ENOSPC, "No space left")):
         assert (await ask(telegram, "Keep this", file=("a.bin", bytes(64)))).text == WAIT
     await until(lambda: "Noted." in telegram.texts)
     assert [each.read_bytes() for each in paths.workspace.glob("received-*")] == [bytes(64)]

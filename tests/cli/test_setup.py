@@ -4,9 +4,9 @@ import pytest
 
 from limpet.cli.main import COMMANDS
 from limpet.cli.options import zone_name
+from limpet.files.labels import FileLabels
 from limpet.keys import Keys
 from limpet.settings import load_settings
-from limpet.tools.file_labels import FileLabels
 from tests.fakes.command import Terminal, run
 
 KEY = "sk-right-0123456789"

@@ -1,6 +1,6 @@
 import pytest
 
-from limpet.tools.citations import UNREAD, without_unread
+from limpet.writing.citations import UNREAD, without_unread
 from tests.fakes.scripted import call
 
 REPORT = "# Whelk prices\n\nA sack costs $500 and weighs ~5 kg. Run `whelk --sum`.\n\n```sh\ncurl https://a.example/x\n```\n"

@@ -11,7 +11,7 @@ from limpet.errors import LimpetError, UsageError
 from limpet.jobs.watching import check
 from limpet.schedule import watchers
 from limpet.schedule.timing import Every
-from limpet.schedule.watchers import Battery, Certificate, Page, Site, watcher
+from limpet.schedule.watchers import Battery, Certificate, PageWatcher, Site, watcher
 from tests.fakes.site import serve_site
 
 
@@ -36,7 +36,7 @@ def look(limpet, schedule):
 
 @pytest.mark.reported("watcher")
 async def test_a_page_checked_ten_times_speaks_only_when_its_words_change(site, look, sent, outbox, model):
-    page = Page(f"{site.url}/")
+    page = PageWatcher(f"{site.url}/")
     for nonce in range(10):
         site.pages["/"] = f"<script>n={nonce}</script><h1>Boots</h1><p id={nonce}>Sold <b>out</b>"
         await look(page)
@@ -49,7 +49,7 @@ async def test_a_page_checked_ten_times_speaks_only_when_its_words_change(site, 
 
 
 async def test_a_page_that_keeps_failing_is_told_once_and_is_no_change(site, look, sent):
-    page, site.pages["/"] = Page(f"{site.url}/"), "<p>Here"
+    page, site.pages["/"] = PageWatcher(f"{site.url}/"), "<p>Here"
     await look(page)
     del site.pages["/"]
     await look(page, 6)
@@ -75,7 +75,7 @@ async def test_the_address_rules_hold_when_it_is_made_and_at_every_check(site, l
     with pytest.raises(UsageError, match="allow_hosts"):
         watcher("page", site.url, ())
     configure(web={"allow_hosts": []})
-    await look(Page(site.add("/")))
+    await look(PageWatcher(site.add("/")))
     assert site.requests == []
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from limpet.research import answers
 from limpet.research.checking import NO_SOURCE, NOT_THERE, Checker
 from limpet.research.pages import Page
-from limpet.tools.citations import UNREAD
+from limpet.writing.citations import UNREAD
 
 PAGES = [
     Page(

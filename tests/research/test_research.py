@@ -5,8 +5,8 @@ import pytest
 from limpet.core.events import Notice
 from limpet.core.model import ModelError, Price, Usage
 from limpet.core.wording import approval_details
+from limpet.files.labels import FileLabels
 from limpet.integrations import research as tools
-from limpet.tools.file_labels import FileLabels
 from tests.fakes.scripted import call
 from tests.fakes.site import serve_site
 from tests.research.conftest import html

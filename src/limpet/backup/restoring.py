@@ -21,9 +21,9 @@ from limpet.backup.settings import with_secrets_of
 from limpet.database import Database, StorageError
 from limpet.documents import read_bytes
 from limpet.errors import LimpetError
+from limpet.files.labels import FileLabels
 from limpet.paths import Paths, private_folder, write_private
 from limpet.progress import Progress, Report, silent
-from limpet.tools.file_labels import FileLabels
 
 _DAMAGE = (
     *(tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, sqlite3.DatabaseError, StorageError),

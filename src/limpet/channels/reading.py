@@ -15,10 +15,10 @@ from limpet.channels.voice_notes import heard, is_sound
 from limpet.core.messages import OUTSIDE, PLAIN, PRIVATE, Message, Note, Part, Text
 from limpet.core.origin import Origin
 from limpet.errors import LimpetError
+from limpet.files import disk
+from limpet.files.labels import FileLabels
 from limpet.home import Home
 from limpet.threads import in_thread
-from limpet.tools import disk
-from limpet.tools.file_labels import FileLabels
 
 DOWNLOAD_PAUSES = (1.0, 5.0)
 

@@ -21,7 +21,7 @@ from limpet.cli.options import json_lines_option, limit_option, yes_option
 from limpet.errors import LimpetError
 
 if TYPE_CHECKING:
-    from limpet.colony.feed import Entry
+    from limpet.colony.feed import FeedEntry
     from limpet.colony.genome import Keystroke
     from limpet.colony.keeping import Colony
     from limpet.colony.roster import Crab
@@ -227,5 +227,5 @@ async def _answer(colony: "Colony", found: "Crab", after: int) -> str:
     return ""
 
 
-def _line(entry: "Entry") -> str:
+def _line(entry: "FeedEntry") -> str:
     return printable(f"{entry.tool or entry.kind}: {' '.join(entry.text.split())}")

@@ -14,9 +14,9 @@ from limpet.cli.wording import glimpse
 from limpet.core.effects import Effect
 from limpet.core.policy import ANY
 from limpet.errors import LimpetError, UsageError
+from limpet.files.labels import FileLabels
 from limpet.home import Home
 from limpet.settings.schema import Grant
-from limpet.tools.file_labels import FileLabels
 
 
 @click.command()

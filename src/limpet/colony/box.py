@@ -14,8 +14,8 @@ from typing import BinaryIO
 
 from limpet.documents import require_readable_size
 from limpet.errors import LimpetError
+from limpet.files import disk
 from limpet.paths import Paths, private_folder
-from limpet.tools import disk
 
 IDENTITY = "identity.json"
 PLAN = "projects.md"

@@ -19,7 +19,7 @@ Kind = Literal[
 ]
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class FeedEntry(Struct, frozen=True, kw_only=True):
     id: int
     crab: str
     time: float
@@ -46,24 +46,24 @@ class Feed:
     ) -> None:
         self._insert(crab.id, memory.time, kind, "", None, memory.id, depth, listed(sources))
 
-    def page(self, crab: Crab, limit: int, before: int | None = None) -> list[Entry]:
+    def page(self, crab: Crab, limit: int, before: int | None = None) -> list[FeedEntry]:
         """Like every list here, the last so many, oldest first."""
         return self._last(limit, "crab = ? AND f.id < ?", crab.id, before or _LAST_ID)
 
-    def of_kind(self, crab: Crab, kind: Kind, limit: int) -> list[Entry]:
+    def of_kind(self, crab: Crab, kind: Kind, limit: int) -> list[FeedEntry]:
         return self._last(limit, "crab = ? AND f.kind = ?", crab.id, kind)
 
-    def memories(self, crab: Crab, limit: int) -> list[Entry]:
+    def memories(self, crab: Crab, limit: int) -> list[FeedEntry]:
         return self._last(limit, "crab = ? AND +memory IS NOT NULL", crab.id)
 
-    def with_memories(self, ids: Collection[str]) -> list[Entry]:
+    def with_memories(self, ids: Collection[str]) -> list[FeedEntry]:
         return self._last(len(ids), f"memory {AMONG}", listed(ids))
 
-    def after(self, entry_id: int, limit: int) -> list[Entry]:
+    def after(self, entry_id: int, limit: int) -> list[FeedEntry]:
         """Of every crab."""
         return self._last(limit, "f.id > ?", entry_id)
 
-    def between(self, crab: Crab, kind: Kind, start: float, end: float) -> list[Entry]:
+    def between(self, crab: Crab, kind: Kind, start: float, end: float) -> list[FeedEntry]:
         return self._last(
             -1, "crab = ? AND f.kind = ? AND f.time >= ? AND f.time < ?", crab.id, kind, start, end
         )
@@ -78,7 +78,7 @@ class Feed:
         self._database.execute("INSERT INTO crab_feed VALUES (NULL,?,?,?,?,?,?,?,?)", values)
         self._roster.news.ring()
 
-    def _last(self, limit: int, condition: str, *parameters: object) -> list[Entry]:
+    def _last(self, limit: int, condition: str, *parameters: object) -> list[FeedEntry]:
         rows = self._database.rows(
             "SELECT f.id, crab, f.time, f.kind, coalesce(m.text, f.text) AS text, tool, memory, importance, "
             "depth, sources FROM crab_feed f LEFT JOIN memories m ON m.id = memory "
@@ -86,6 +86,6 @@ class Feed:
             (*parameters, limit),
         )
         return [
-            msgspec.convert(dict(row) | {"sources": msgspec.json.decode(row["sources"])}, Entry)
+            msgspec.convert(dict(row) | {"sources": msgspec.json.decode(row["sources"])}, FeedEntry)
             for row in reversed(rows)
         ]

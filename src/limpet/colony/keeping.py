@@ -23,11 +23,11 @@ from limpet.colony.roster import SCOPE_PREFIX, Crab, Roster, checked_interest, o
 from limpet.core.messages import Label
 from limpet.core.origin import Origin
 from limpet.errors import LimpetError, UsageError
+from limpet.files.labels import FileLabels
 from limpet.memory.keeper import Keeper
 from limpet.memory.records import ASSISTANT_SPEAKER, OWNER_SPEAKER, Memory
 from limpet.paths import private_folder
 from limpet.prompts import prompt
-from limpet.tools.file_labels import FileLabels
 
 MAX_MESSAGE_CHARACTERS = 20_000
 HEARD_IMPORTANCE = 8

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from limpet.settings.channels import ChannelsSettings
 from limpet.settings.schema import PermissionSettings
 
 OWNER_SCOPE = "owner"
@@ -30,6 +31,10 @@ class Origin(Struct, frozen=True, kw_only=True):
     """For work that was set up earlier: only the folders and grants that stood then still count."""
     delegates: tuple[str, ...] = ()
     """The specialists that the work passed through, outermost first."""
+
+    @property
+    def is_chat_app(self) -> bool:
+        return self.channel in ChannelsSettings.__struct_fields__
 
     def __str__(self) -> str:
         return " > ".join((self.channel, *self.delegates))

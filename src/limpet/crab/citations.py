@@ -2,7 +2,7 @@
 
 from limpet.colony.roster import Crab
 from limpet.database import Database
-from limpet.tools.citations import page_key
+from limpet.writing.citations import page_key
 
 
 class FetchedPages:

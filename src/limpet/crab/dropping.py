@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from limpet.errors import LimpetError
-from limpet.tools import disk
+from limpet.files import disk
 
 
 def is_open_for_writing(path: Path) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from limpet.colony.box import PLAN
-from limpet.colony.feed import Entry
+from limpet.colony.feed import FeedEntry
 from limpet.colony.keeping import Colony
 from limpet.colony.roster import Crab, Location, State
 from limpet.core.context import Budgets
@@ -177,7 +177,7 @@ class Life:
             notes.pop()
         return Message("user", (*notes, *opening.parts))
 
-    def _bearings(self, plan: str, recent: list[Entry], room: int) -> list[Note]:
+    def _bearings(self, plan: str, recent: list[FeedEntry], room: int) -> list[Note]:
         texts = []
         if self._has_slept:
             files = clip("\n".join(self.survey.latest(_WAKING_FILES)), room // 16) or "None yet."

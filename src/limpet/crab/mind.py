@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from limpet.colony.feed import Entry
+from limpet.colony.feed import FeedEntry
 from limpet.colony.keeping import Colony
 from limpet.colony.roster import Crab
 from limpet.core.context import Scene
@@ -65,11 +65,11 @@ async def recall(parts: Parts, crab: Crab, cue: str, known: Collection[str]) -> 
     return quotation("[You remember]", best, parts.settings.user.zone, count * MEMORY_TOKENS, cue)
 
 
-def told(entry: Entry, tokens: int = MEMORY_TOKENS) -> str:
+def told(entry: FeedEntry, tokens: int = MEMORY_TOKENS) -> str:
     return _VOICES.get(entry.kind, "") + excerpt(entry.text, "", tokens)
 
 
-def lately(entries: Sequence[Entry], tokens: int) -> str:
+def lately(entries: Sequence[FeedEntry], tokens: int) -> str:
     each = min(MEMORY_TOKENS, tokens // max(len(entries), 1))
     return "\n".join(f"- {told(entry, each)}" for entry in entries)
 

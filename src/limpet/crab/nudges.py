@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from limpet.colony.feed import Entry
+from limpet.colony.feed import FeedEntry
 from limpet.colony.roster import Crab, Location
 from limpet.prompts import prompt
 
@@ -35,7 +35,7 @@ class Nudge(NamedTuple):
     location: Location
 
 
-def next_nudge(crab: Crab, recent: Sequence[Entry], focus: str, material: str) -> Nudge:
+def next_nudge(crab: Crab, recent: Sequence[FeedEntry], focus: str, material: str) -> Nudge:
     """`focus` is from its plan, and `material` is what the owner has given it."""
     chance = random.Random(f"{crab.genome}{crab.cycles}")
     held = crab.focus and bool(material)
@@ -58,9 +58,9 @@ def next_nudge(crab: Crab, recent: Sequence[Entry], focus: str, material: str) -
     return Nudge(title, prompt(f"crab/{mood}", topic=subject), subject, MOODS[mood])
 
 
-def _cycles(recent: Sequence[Entry]) -> list[list[Entry]]:
+def _cycles(recent: Sequence[FeedEntry]) -> list[list[FeedEntry]]:
     """Each starts with its nudge."""
-    cycles: list[list[Entry]] = []
+    cycles: list[list[FeedEntry]] = []
     for entry in recent:
         if entry.kind == "nudge":
             cycles.append([entry])
@@ -69,7 +69,7 @@ def _cycles(recent: Sequence[Entry]) -> list[list[Entry]]:
     return cycles
 
 
-def _is_circling(cycles: Sequence[Sequence[Entry]]) -> bool:
+def _is_circling(cycles: Sequence[Sequence[FeedEntry]]) -> bool:
     last = cycles[-CYCLES_IN_A_CIRCLE:]
     if len(last) < CYCLES_IN_A_CIRCLE or any(cycle[0].text == _CIRCLES for cycle in last):
         return False
@@ -80,11 +80,11 @@ def _is_circling(cycles: Sequence[Sequence[Entry]]) -> bool:
     ) or all(each and each == deeds[0] for each in deeds)
 
 
-def _words(cycle: Sequence[Entry], kind: str) -> set[str]:
+def _words(cycle: Sequence[FeedEntry], kind: str) -> set[str]:
     return {word for each in cycle if each.kind == kind for word in each.text.casefold().split()}
 
 
-def _looked_without_writing(cycles: Sequence[Sequence[Entry]]) -> int:
+def _looked_without_writing(cycles: Sequence[Sequence[FeedEntry]]) -> int:
     count = 0
     for cycle in cycles:
         if cycle[0].text == _WRITE_UP or any(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, Timeout
 
-from limpet.colony.feed import Entry
+from limpet.colony.feed import FeedEntry
 from limpet.colony.keeping import Colony
 from limpet.colony.roster import Crab
 from limpet.core.caller import CutReplyError
@@ -73,7 +73,7 @@ def full_box(life: Life, quota_mb: int) -> str:
     return f"Its box is full ({quota_mb:,} MB). Delete some files, or raise crab.disk_quota_mb."
 
 
-async def run_now(home: Home, name: str, cycles: int, show: Callable[[Entry], None]) -> None:
+async def run_now(home: Home, name: str, cycles: int, show: Callable[[FeedEntry], None]) -> None:
     """Exactly so many cycles, whatever the hour and the pace. The caps hold."""
     await home.choose_model()
     colony = Colony(home.parts().keeper)

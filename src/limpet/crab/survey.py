@@ -16,8 +16,8 @@ from limpet.colony.reports import is_report
 from limpet.colony.roster import Crab
 from limpet.crab.citations import FetchedPages
 from limpet.crab.dropping import birth_ns, is_open_for_writing
-from limpet.tools.citations import without_unread
-from limpet.tools.undo.scanning import CLOCK_TICK_NS, Stamp, scan
+from limpet.files.scanning import CLOCK_TICK_NS, Stamp, scan
+from limpet.writing.citations import without_unread
 
 SETTLE_SECONDS = 2.0
 """A file counts as fully written when it has not changed for this long, and nobody has it open to write."""

@@ -20,12 +20,12 @@ from limpet.colony.roster import Crab, one_line_of
 from limpet.core.messages import OUTSIDE
 from limpet.documents import read_document
 from limpet.errors import LimpetError
+from limpet.files import disk
+from limpet.files.scanning import scan
 from limpet.importers.sources import lines_of
 from limpet.importers.transfer import BATCH_MEMORIES, FORGOTTEN, Transfer, stable_id
 from limpet.memory.records import ASSISTANT_SPEAKER, Memory
 from limpet.prompts import prompt
-from limpet.tools import disk
-from limpet.tools.undo.scanning import scan
 
 _MOST_TEARS = 100
 """In one line. Each costs a pass over all of it."""

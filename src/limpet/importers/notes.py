@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from limpet.core.messages import Label
 from limpet.errors import LimpetError
+from limpet.files.labels import FileLabels
 from limpet.importers.markdown import Piece, front_matter, sections
 from limpet.importers.sources import files_in
 from limpet.importers.transfer import Transfer, stable_id
 from limpet.memory.recall.passages import passages
 from limpet.memory.records import Memory
-from limpet.tools.file_labels import FileLabels
 from limpet.workers.parsing import read_documents
 
 MARKDOWN = (".md", ".markdown", ".mdx")

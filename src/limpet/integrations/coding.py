@@ -8,32 +8,32 @@ from typing import TYPE_CHECKING
 
 from limpet.core.effects import Action, Effect
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolResult, tool
+from limpet.files.labels import file_label
 from limpet.home import Parts
-from limpet.tools.file_labels import file_label
 
 if TYPE_CHECKING:
-    from limpet.tools.undo.copies import Copies, Version
-    from limpet.tools.undo.history import Edit, History
+    from limpet.files.undo.copies import Copies, Version
+    from limpet.files.undo.log import Edit, UndoLog
 
 MAX_FILES = 200
 MAX_FILE_BYTES = 500_000
 
 
 def tools(parts: Parts) -> list[Tool]:
-    def history() -> "History":
-        from limpet.tools.undo.history import History
+    def undo_log() -> "UndoLog":
+        from limpet.files.undo.log import UndoLog
 
-        return History(parts.home.database, parts.home.paths)
+        return UndoLog(parts.home.database, parts.home.paths)
 
     def assess(arguments: Arguments, context: ToolContext) -> Action:
         root = context.resolve(arguments["path"])
-        files = list(_first_edits(parts, history(), context.session_id, root))[:MAX_FILES]
+        files = list(_first_edits(parts, undo_log(), context.session_id, root))[:MAX_FILES]
         return Action(Effect.READ_FILE, tuple(map(str, files or [root])))
 
     @tool(effect=Effect.READ_FILE, assess=assess)
     def show_diff(context: ToolContext, path: str = ".") -> ToolResult:
         """Show the diff of the files that this chat has changed, without the owner's earlier edits."""
-        record, workspace = history(), context.origin.workspace.resolve()
+        record, workspace = undo_log(), context.origin.workspace.resolve()
         allowed = (context.action or assess({"path": path}, context)).targets
         edits = _first_edits(parts, record, context.session_id, context.resolve(path))
         shown = [edit for edit in edits.values() if str(edit.path) in allowed]
@@ -48,15 +48,15 @@ def tools(parts: Parts) -> list[Tool]:
     return [show_diff]
 
 
-def _first_edits(parts: Parts, history: "History", chat: str, root: Path) -> dict[Path, "Edit"]:
+def _first_edits(parts: Parts, undo_log: "UndoLog", chat: str, root: Path) -> dict[Path, "Edit"]:
     """For each file under the root, the edit that knows how it was before the chat and its delegates."""
     first: dict[Path, Edit] = {}
     query = "SELECT id FROM changes WHERE session = ?"
     changes = [
-        row[0] for each in _with_delegates(parts, chat) for row in history.database.rows(query, (each,))
+        row[0] for each in _with_delegates(parts, chat) for row in undo_log.database.rows(query, (each,))
     ]
     for change in sorted(changes):
-        for edit in history.edits(history.find(change)):
+        for edit in undo_log.edits(undo_log.find(change)):
             is_folder = edit.old.is_folder or edit.new.is_folder
             if edit.path.is_relative_to(root) and ".git" not in edit.path.parts and not is_folder:
                 first.setdefault(edit.path, edit)
@@ -70,7 +70,7 @@ def _with_delegates(parts: Parts, chat: str) -> Iterator[str]:
 
 
 def _diff(edit: "Edit", copies: "Copies", workspace: Path) -> str:
-    from limpet.tools import disk
+    from limpet.files import disk
 
     old, new = edit.old, copies.keep(edit.path)
     if old.digest == new.digest:

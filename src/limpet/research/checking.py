@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from limpet.addresses import with_scheme
 from limpet.research.pages import Page
-from limpet.tools.citations import CODE_BLOCK, page_key, without_unread
+from limpet.writing.citations import CODE_BLOCK, page_key, without_unread
 
 NO_SOURCE = "(citation removed: no such source)"
 NOT_THERE = "(quotation removed: not on the page)"

@@ -23,8 +23,8 @@ from limpet.research.pages import Page
 from limpet.research.purse import Purse, SpentError
 from limpet.research.reading import read_page
 from limpet.schedule.work import Research
-from limpet.tools.citations import page_key
 from limpet.tools.web.search import find
+from limpet.writing.citations import page_key
 
 T = TypeVar("T")
 

@@ -13,7 +13,6 @@ from limpet.database import Database, StorageError
 from limpet.notifications import Notification, Outbox
 from limpet.prompts import prompt
 from limpet.schedule.firing import Firing
-from limpet.tools.sending import is_chat_app
 
 AT_ONCE = 8
 TOKENS_EACH = 300
@@ -61,7 +60,7 @@ def take_due_reminders(database: Database) -> list[Notification]:
 
 def _show_held(database: Database, outbox: Outbox, scene: Scene) -> list[Notification]:
     held, chat = outbox.held(AT_ONCE), scene.history.session_id
-    if not is_chat_app(scene.origin):
+    if not scene.origin.is_chat_app:
         for each in held:
             scene.emit(Notice(each.text))
             _note_shown(database, each, NEXT_TURN)

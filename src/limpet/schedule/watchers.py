@@ -44,7 +44,7 @@ def _condition(now: str, before: str | None, words: str) -> Sighting:
     return Sighting(now, words if now != (before or "fine") else None)
 
 
-class Page(Watcher, frozen=True, tag="page"):
+class PageWatcher(Watcher, frozen=True, tag="page"):
     url: str
 
     async def look(self, before: str | None, allow_hosts: Hosts) -> Sighting:
@@ -151,7 +151,7 @@ class Service(Watcher, frozen=True, tag="service"):
         return self.title
 
 
-AnyWatcher = Page | Site | Certificate | Battery | Service
+AnyWatcher = PageWatcher | Site | Certificate | Battery | Service
 
 
 def watcher(kind: WatcherKind, address: str, allow_hosts: Hosts) -> AnyWatcher:
@@ -162,8 +162,8 @@ def watcher(kind: WatcherKind, address: str, allow_hosts: Hosts) -> AnyWatcher:
     url = web_url(address)
     if addresses.is_plainly_private(str(url), allow_hosts):
         raise UsageError(f"{url.host} is a private address. To watch it, list it in web.allow_hosts.")
-    kinds: dict[str, type[Page | Site | Certificate]] = {
-        "page": Page,
+    kinds: dict[str, type[PageWatcher | Site | Certificate]] = {
+        "page": PageWatcher,
         "site": Site,
         "certificate": Certificate,
     }

@@ -4,21 +4,15 @@ import secrets
 from pathlib import Path
 
 from limpet.core.effects import Effect
-from limpet.core.origin import Origin
 from limpet.core.sessions import Sessions
 from limpet.core.tool import Tool, ToolContext, ToolError, tool
 from limpet.database import Database
+from limpet.files.disk import open_file
 from limpet.notifications import Outbox
 from limpet.paths import Paths, write_private
-from limpet.settings.channels import ChannelsSettings
-from limpet.tools.disk import open_file
 from limpet.tools.files import judged
 
 MAX_FILE_BYTES = 50_000_000
-
-
-def is_chat_app(origin: Origin) -> bool:
-    return origin.channel in ChannelsSettings.__struct_fields__
 
 
 def outgoing_folder(paths: Paths) -> Path:
@@ -31,7 +25,7 @@ def sending_tool(database: Database, paths: Paths, sessions: Sessions) -> Tool:
     @tool(effect=Effect.READ_FILE, target="path")
     def send_file(context: ToolContext, path: str) -> str:
         """Attach a file or picture to your reply, in a chat app."""
-        if not is_chat_app(context.origin):
+        if not context.origin.is_chat_app:
             raise ToolError("This chat is not in a chat app. Say where the file is instead.")
         with judged(path, context) as file, open_file(file) as opened:
             data = opened.read(MAX_FILE_BYTES + 1)

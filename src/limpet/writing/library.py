@@ -13,11 +13,10 @@ from limpet.core.messages import Label
 from limpet.core.tool import ToolError
 from limpet.database import Database
 from limpet.documents import plain_text
+from limpet.files import disk
+from limpet.files.saving import save
+from limpet.files.undo.log import UndoLog
 from limpet.paths import Paths, private_folder
-from limpet.tools import disk
-from limpet.tools.files.reading import content_of
-from limpet.tools.files.writing import save
-from limpet.tools.undo.history import History
 from limpet.writing.markdown import disarmed
 
 FOLDER = "Documents"
@@ -47,7 +46,7 @@ class Library:
 
     def __init__(self, database: Database, paths: Paths) -> None:
         self._database = database
-        self._history = History(database, paths)
+        self._undo_log = UndoLog(database, paths)
         self._naming = FileLock(private_folder(paths.run) / "documents.lock", mode=0o600)
 
     def save(self, workspace: Path, title: str, markdown: str, session_id: str, label: Label) -> Path:
@@ -73,10 +72,10 @@ class Library:
     def read(self, path: Path) -> str:
         if path.suffix.lower() not in (".md", ".markdown", ".txt"):
             raise ToolError(f"{path.name} is not Markdown. Name the .md file that it was made from.")
-        return _checked(plain_text(content_of(path), path))
+        return _checked(plain_text(disk.content_of(path), path))
 
     def label_of(self, path: Path) -> Label:
-        return Label(outside=self._history.labels.is_outside(path), private=True)
+        return Label(outside=self._undo_log.labels.is_outside(path), private=True)
 
     def is_known(self, path: Path) -> bool:
         return bool(self._database.value("SELECT 1 FROM documents WHERE path = ?", (str(path),)))
@@ -84,7 +83,7 @@ class Library:
     def is_as_made(self, path: Path) -> bool:
         """Whether it holds exactly what Limpet last wrote there."""
         digest = self._database.value("SELECT digest FROM documents WHERE path = ?", (str(path),))
-        return bool(digest and disk.status(path)) and digest == _digest(content_of(path))
+        return bool(digest and disk.status(path)) and digest == _digest(disk.content_of(path))
 
     def recent(self) -> list[Path]:
         """Those that still exist, newest first."""
@@ -115,7 +114,7 @@ class Library:
             "INSERT OR REPLACE INTO documents VALUES (?,?,?,?)",
             (str(path), _digest(data), time.time(), export_of and str(export_of)),
         )
-        save(path, data, "save", self._history, session_id, label)
+        save(path, data, "save", self._undo_log, session_id, label)
 
 
 def _encoded(markdown: str, label: Label) -> bytes:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from limpet.tools.file_labels import FileLabels
+from limpet.files.labels import FileLabels
 from tests.fakes.desktop import HEIGHT, WIDTH, eventually, output, started
 from tests.fakes.mpris import serve_player
 from tests.fakes.programs import require_program

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from limpet.files import labels
 from limpet.settings.schema import Settings
-from limpet.tools import file_labels, sandbox
+from limpet.tools import sandbox
 from limpet.tools.files import file_tools
 from limpet.tools.shell import running, shell_tools
 from tests.fakes.context import make_context
@@ -50,7 +51,7 @@ def owner(tmp_path, monkeypatch):
     home = tmp_path / "owner"
     home.mkdir()
     monkeypatch.setenv("HOME", str(home))
-    monkeypatch.setattr(file_labels, "_downloads_folder", lambda: home / "Downloads")
+    monkeypatch.setattr(labels, "_downloads_folder", lambda: home / "Downloads")
     return home
 
 

@@ -7,7 +7,7 @@ import pytest
 from limpet import Assistant
 from limpet.core.events import Notice
 from limpet.errors import LimpetError
-from limpet.tools.undo import snapshots
+from limpet.files.undo import snapshots
 from tests.fakes.scripted import call, collect, of
 
 

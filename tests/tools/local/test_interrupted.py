@@ -8,10 +8,10 @@ import time
 import pytest
 from msgspec.structs import replace
 
+from limpet.files.undo.log import UndoLog
 from limpet.notifications import Outbox
 from limpet.tools.shell.interrupted import settle_all
 from limpet.tools.shell.unfinished import unfinished
-from limpet.tools.undo.history import History
 
 DOOMED = """
 import asyncio, sys
@@ -34,7 +34,7 @@ def killed_during(hands, bubblewrap):
         while not (hands.workspace / "ready").exists() and process.returncode is None:
             await asyncio.sleep(0.02)
         settle_all(hands.database, hands.paths)
-        assert History(hands.database, hands.paths).recent(1) == []  # It is still running.
+        assert UndoLog(hands.database, hands.paths).recent(1) == []  # It is still running.
         process.kill()
         await process.wait()
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from limpet.core.messages import OUTSIDE, PRIVATE
-from limpet.tools.file_labels import FileLabels
+from limpet.files.labels import FileLabels
 
 
 async def is_outside(hands, path):

@@ -12,8 +12,8 @@ from limpet.core.effects import Effect
 from limpet.core.origin import Origin
 from limpet.core.tool import ToolError
 from limpet.errors import LimpetError
-from limpet.tools.undo import pruning, snapshots
-from limpet.tools.undo.history import History
+from limpet.files.undo import pruning, snapshots
+from limpet.files.undo.log import UndoLog
 
 
 def state(folder):
@@ -134,7 +134,7 @@ async def test_pruning_drops_the_oldest_and_keeps_the_rest_whole(hands, bubblewr
     for number in "1234":
         await hands("write_file", path="a", content=number * 100)
     await hands.sh("true")
-    history = History(hands.database, hands.paths)
+    history = UndoLog(hands.database, hands.paths)
     monkeypatch.setattr(pruning, "IN_USE_SECONDS", 0)
     monkeypatch.setattr(pruning, "MAX_BYTES", 300)
     pruning.prune(hands.database, history.copies)

@@ -141,13 +141,13 @@ class Commands:
             say("Forgotten.")
 
     async def _undo(self, number: str) -> None:
-        from limpet.tools.undo.history import History
+        from limpet.files.undo.log import UndoLog
 
         if number and not number.isdecimal():
             raise UsageError("Type it as: /undo [ID]")
-        history = History(self._home.database, self._home.paths)
-        change = history.find(int(number)) if number else history.find(None, self._chat.id)
-        say(history.undo(change, self._chat.id).report)
+        undo_log = UndoLog(self._home.database, self._home.paths)
+        change = undo_log.find(int(number)) if number else undo_log.find(None, self._chat.id)
+        say(undo_log.undo(change, self._chat.id).report)
 
     async def _model(self, name: str) -> None:
         parts = self._parts

@@ -15,7 +15,7 @@ import platformdirs
 
 from limpet.core.messages import Image
 from limpet.core.tool import ToolError
-from limpet.tools.file_labels import FileLabels
+from limpet.files.labels import FileLabels
 
 READING_SIDE = 1568
 POINTING_SIDE = 1000

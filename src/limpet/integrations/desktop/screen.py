@@ -13,12 +13,12 @@ from limpet.core.messages import OUTSIDE, PRIVATE, Image, Message, Note
 from limpet.core.model import Model, RejectedError, Request
 from limpet.core.tool import Arguments, Assess, Tool, ToolContext, ToolError, ToolResult, tool
 from limpet.errors import MissingExtraError
+from limpet.files.labels import FileLabels
 from limpet.home import Parts
 from limpet.integrations.desktop.interface import Button, missing
 from limpet.integrations.desktop.system import desktop
 from limpet.prompts import prompt
 from limpet.threads import in_thread
-from limpet.tools.file_labels import FileLabels
 
 if TYPE_CHECKING:
     from limpet.integrations.desktop.capture import Screenshot

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from limpet.core.effects import Action, Effect
 from limpet.core.tool import Arguments, ToolContext, ToolError
+from limpet.files.disk import open_file
 from limpet.home import Parts
 from limpet.integrations.accounts import addresses
 from limpet.integrations.mail.account import open_mailbox, own_address
@@ -13,7 +14,6 @@ from limpet.integrations.mail.letters import Letter
 from limpet.integrations.results import line
 from limpet.integrations.sending import refuse_keys, require_approved
 from limpet.threads import in_thread
-from limpet.tools.disk import open_file
 
 MAX_ATTACHED_BYTES = 25_000_000
 

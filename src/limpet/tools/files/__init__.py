@@ -13,31 +13,31 @@ from typing import TYPE_CHECKING
 from limpet.core.effects import Action, Effect
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolError, ToolResult, tool
 from limpet.database import Database
+from limpet.files.labels import file_label
 from limpet.paths import Paths
-from limpet.tools.file_labels import file_label
 
 if TYPE_CHECKING:
-    from limpet.tools.undo.history import Change, History
+    from limpet.files.undo.log import Change, UndoLog
 
 
 def file_tools(database: Database, paths: Paths) -> list[Tool]:
     @cache
-    def history() -> "History":
-        from limpet.tools.undo.history import History
+    def undo_log() -> "UndoLog":
+        from limpet.files.undo.log import UndoLog
 
-        return History(database, paths)
+        return UndoLog(database, paths)
 
-    return [*_reading_tools(history), *_writing_tools(history), _undo_tool(history)]
+    return [*_reading_tools(undo_log), *_writing_tools(undo_log), _undo_tool(undo_log)]
 
 
-def _reading_tools(history: Callable[[], "History"]) -> list[Tool]:
+def _reading_tools(undo_log: Callable[[], "UndoLog"]) -> list[Tool]:
     @tool(effect=Effect.READ_FILE, target="path")
     def read_file(context: ToolContext, path: str, line: int = 1, column: int = 1) -> ToolResult:
         """Read a text, PDF, Word or image file."""
         from limpet.tools.files.reading import read_page
 
         with judged(path, context) as file:
-            return read_page(file, line, column, history().labels, context)
+            return read_page(file, line, column, undo_log().labels, context)
 
     @tool(effect=Effect.READ_FILE, target="path")
     def list_dir(context: ToolContext, path: str = ".") -> ToolResult:
@@ -45,7 +45,7 @@ def _reading_tools(history: Callable[[], "History"]) -> list[Tool]:
         from limpet.tools.files.reading import list_folder
 
         with judged(path, context) as folder:
-            return list_folder(folder, history().labels, context)
+            return list_folder(folder, undo_log().labels, context)
 
     @tool(effect=Effect.READ_FILE, target="path")
     def search_files(
@@ -55,12 +55,12 @@ def _reading_tools(history: Callable[[], "History"]) -> list[Tool]:
         from limpet.tools.files.searching import Search
 
         with judged(path, context) as folder:
-            return Search(query, glob, history().labels, context, is_regex=regex).run(folder)
+            return Search(query, glob, undo_log().labels, context, is_regex=regex).run(folder)
 
     return [read_file, list_dir, search_files]
 
 
-def _writing_tools(history: Callable[[], "History"]) -> list[Tool]:
+def _writing_tools(undo_log: Callable[[], "UndoLog"]) -> list[Tool]:
     @tool(effect=Effect.WRITE_FILE, target="path")
     async def write_file(context: ToolContext, path: str, content: str) -> str:
         """Create or replace a text file."""
@@ -69,7 +69,7 @@ def _writing_tools(history: Callable[[], "History"]) -> list[Tool]:
         if path.endswith("/"):
             raise ToolError("That names a folder. Write a file in it, and the folder is made too.")
         with judged(path, context) as file:
-            return await asyncio.to_thread(write, file, content, history(), context)
+            return await asyncio.to_thread(write, file, content, undo_log(), context)
 
     @tool(effect=Effect.WRITE_FILE, target="path")
     async def edit_file(context: ToolContext, path: str, old: str, new: str, every: bool = False) -> str:
@@ -77,16 +77,16 @@ def _writing_tools(history: Callable[[], "History"]) -> list[Tool]:
         from limpet.tools.files.writing import edit
 
         with judged(path, context) as file:
-            return await asyncio.to_thread(edit, file, old, new, history(), context, every=every)
+            return await asyncio.to_thread(edit, file, old, new, undo_log(), context, every=every)
 
     return [write_file, edit_file]
 
 
-def _undo_tool(history: Callable[[], "History"]) -> Tool:
+def _undo_tool(undo_log: Callable[[], "UndoLog"]) -> Tool:
     def find(change: int | None, context: ToolContext) -> tuple["Change", Action]:
         only_own = change is None or context.origin.guest
-        found = history().find(change, context.session_id if only_own else None)
-        return found, Action(Effect.WRITE_FILE, tuple(history().targets(found)))
+        found = undo_log().find(change, context.session_id if only_own else None)
+        return found, Action(Effect.WRITE_FILE, tuple(undo_log().targets(found)))
 
     def assess(arguments: Arguments, context: ToolContext) -> Action:
         return find(arguments["change"], context)[1]
@@ -97,7 +97,7 @@ def _undo_tool(history: Callable[[], "History"]) -> Tool:
         found, action = await asyncio.to_thread(find, change, context)
         if context.action not in (None, action):
             await context.permit(action)
-        undone = await asyncio.to_thread(history().undo, found, context.session_id)
+        undone = await asyncio.to_thread(undo_log().undo, found, context.session_id)
         label = file_label(context, outside=bool(found.outside))
         return ToolResult(undone.report, is_error=not undone.is_whole, label=label)
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from limpet.core.messages import MAX_IMAGE_BYTES, Image
 from limpet.core.tokens import clip, text_tokens
 from limpet.core.tool import ToolContext, ToolError, ToolResult
-from limpet.documents import document_text, media_type, require_readable_size
-from limpet.tools import disk
-from limpet.tools.file_labels import FileLabels, file_label
+from limpet.documents import document_text, media_type
+from limpet.files import disk
+from limpet.files.labels import FileLabels, file_label
 
 MAX_LISTED = 2000
 _FOOTER_TOKENS = 40
@@ -21,14 +21,8 @@ _CACHED_BYTES = 20_000_000
 _parsed = lru_cache(maxsize=1)(document_text)
 
 
-def content_of(path: Path) -> bytes:
-    with disk.open_file(path) as file:
-        require_readable_size(os.fstat(file.fileno()), path)
-        return file.read()
-
-
 def read_page(path: Path, line: int, column: int, labels: FileLabels, context: ToolContext) -> ToolResult:
-    data = content_of(path)
+    data = disk.content_of(path)
     label = file_label(context, outside=labels.is_outside(path))
     if kind := media_type(data):
         if len(data) > MAX_IMAGE_BYTES:

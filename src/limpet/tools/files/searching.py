@@ -13,10 +13,9 @@ import re2
 from limpet.core.places import is_secret, secret_paths
 from limpet.core.tool import ToolContext, ToolError, ToolResult
 from limpet.documents import DocumentError, document_text
-from limpet.tools import disk
-from limpet.tools.file_labels import FileLabels, file_label
-from limpet.tools.files.reading import content_of
-from limpet.tools.undo.scanning import REBUILT
+from limpet.files import disk
+from limpet.files.labels import FileLabels, file_label
+from limpet.files.scanning import REBUILT
 
 MAX_SECONDS = 15
 MAX_HITS = 200
@@ -92,7 +91,7 @@ class Search:
 
     def _matching_lines(self, file: Path) -> Iterator[tuple[int, str]]:
         try:
-            text = document_text(content_of(file), file).encode()
+            text = document_text(disk.content_of(file), file).encode()
         except (OSError, DocumentError):
             return
         position, number = 0, 1

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from limpet.core.places import RUNS_LATER
 from limpet.errors import LimpetError
-from limpet.tools import disk
-from limpet.tools.undo.copies import Copies
-from limpet.tools.undo.scanning import GIT_SETTINGS
-from limpet.tools.undo.snapshots import Snapshot
+from limpet.files import disk
+from limpet.files.scanning import GIT_SETTINGS
+from limpet.files.undo.copies import Copies
+from limpet.files.undo.snapshots import Snapshot
 
 _MAX_CONFIG_BYTES = 100_000
 _SECTION = re.compile(r'\[(\w+)(?: "[\w./@+-]+")?\]', re.ASCII)

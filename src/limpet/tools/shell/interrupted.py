@@ -33,11 +33,11 @@ def settle_around(folders: Sequence[Path], database: Database, paths: Paths) -> 
 
 def _settle(command: Unfinished, database: Database, paths: Paths) -> None:
     # Every start of the service looks for such commands, and nearly none finds one.
+    from limpet.files.undo.log import UndoLog
     from limpet.notifications import Outbox
     from limpet.tools.shell.guard import blocked_note
     from limpet.tools.shell.tracking import Tracker
-    from limpet.tools.undo.history import History
 
-    if blocked := Tracker(History(database, paths)).after_kill(command).blocked:
+    if blocked := Tracker(UndoLog(database, paths)).after_kill(command).blocked:
         text = f"Limpet was stopped during a command. {blocked_note(blocked)}"
         Outbox(database).post(text, label=OUTSIDE | PRIVATE)  # The command chose the names.

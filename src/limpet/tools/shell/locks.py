@@ -10,8 +10,8 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 
+from limpet.files.disk import name_for
 from limpet.paths import Paths, private_folder
-from limpet.tools.disk import name_for
 
 _RETRY_SECONDS = 0.02
 

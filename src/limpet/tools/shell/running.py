@@ -6,10 +6,11 @@ from limpet.core.effects import Action, Effect
 from limpet.core.events import Notice
 from limpet.core.tool import ToolContext, ToolError, ToolResult
 from limpet.database import Database
+from limpet.files.labels import file_label
+from limpet.files.undo.log import UndoLog
 from limpet.paths import Paths
 from limpet.settings.schema import Settings
 from limpet.threads import to_the_end
-from limpet.tools.file_labels import file_label
 from limpet.tools.sandbox import UNCONFINED, Sandbox, best_sandbox, run
 from limpet.tools.sandbox.process import Limits, Outcome
 from limpet.tools.sandbox.reach import Reach
@@ -17,7 +18,6 @@ from limpet.tools.shell.guard import blocked_note
 from limpet.tools.shell.interrupted import settle_around
 from limpet.tools.shell.locks import locked
 from limpet.tools.shell.tracking import Aftermath, Before, Tracker
-from limpet.tools.undo.history import History
 
 MAX_COMMAND_BYTES = 100_000
 _WITHIN_REACH = (
@@ -32,7 +32,7 @@ class Shell:
         self._paths = paths
         self._hosts = settings.sandbox.hosts
         self._limits = Limits.of(settings)
-        self._tracker = Tracker(History(database, paths))
+        self._tracker = Tracker(UndoLog(database, paths))
 
     def assess(self, context: ToolContext, command: str, *, network: bool, unsandboxed: bool) -> Action:
         if "\0" in command or len(command.encode()) > MAX_COMMAND_BYTES:

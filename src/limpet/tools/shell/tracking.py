@@ -7,15 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from limpet.tools.disk import name_for
-from limpet.tools.file_labels import looks_received
+from limpet.files.labels import looks_received
+from limpet.files.scanning import CLOCK_TICK_NS, Landmarks, changed_since
+from limpet.files.undo.copies import ABSENT
+from limpet.files.undo.log import Edit, UndoLog
+from limpet.files.undo.snapshots import Snapshot, Snapshots
 from limpet.tools.sandbox.reach import Reach
 from limpet.tools.shell.guard import Guard, guarded_paths, repositories, set_aside
 from limpet.tools.shell.unfinished import Unfinished
-from limpet.tools.undo.copies import ABSENT
-from limpet.tools.undo.history import Edit, History
-from limpet.tools.undo.scanning import CLOCK_TICK_NS, Landmarks, changed_since
-from limpet.tools.undo.snapshots import Snapshot, Snapshots, load
 
 _SECONDS_TO_STOP = 30
 
@@ -58,10 +57,10 @@ class Aftermath(NamedTuple):
 
 
 class Tracker:
-    def __init__(self, history: History) -> None:
-        self._history = history
-        self._labels = history.labels
-        self._snapshots = Snapshots(history.copies)
+    def __init__(self, undo_log: UndoLog) -> None:
+        self._undo_log = undo_log
+        self._labels = undo_log.labels
+        self._snapshots = Snapshots(undo_log.copies)
         self._landmarks = Landmarks()
 
     def fits(self, reach: Reach) -> bool:
@@ -87,7 +86,7 @@ class Tracker:
 
     def hold(self, before: Before) -> None:
         """Until it is known what an outside command wrote, anything that it could write counts as outside."""
-        with self._history.database.transaction():
+        with self._undo_log.database.transaction():
             for root in before.snapshots:
                 self._labels.mark_folder(root, since=before.time)
 
@@ -100,7 +99,7 @@ class Tracker:
             paths = old.changed_in(new)
             if guarded:
                 blocked += map(set_aside, self._planted_repositories(new, borders, before.time))
-                if paths and (undone := Guard(old, new, self._history.copies).enforce(paths, before.obeyed)):
+                if paths and (undone := Guard(old, new, self._undo_log.copies).enforce(paths, before.obeyed)):
                     blocked += undone
                     new = self._snapshots.take(root, borders)
                     paths = old.changed_in(new)
@@ -108,7 +107,7 @@ class Tracker:
             rebuilt += new.scan.rebuilt if outside else set(new.scan.rebuilt) - set(old.scan.rebuilt)
         change = None
         if changed or outside or rebuilt:
-            with self._history.database.transaction():
+            with self._undo_log.database.transaction():
                 for root in before.snapshots:
                     self._labels.release(root)
                 edits = [
@@ -122,10 +121,10 @@ class Tracker:
                 ]
                 self._label(edits, outside=outside)
                 self._label_rebuilt(rebuilt, before.time, outside=outside)
-                change = self._history.record(session, command, edits, outside=outside) if edits else None
+                change = self._undo_log.record(session, command, edits, outside=outside) if edits else None
         for root in before.snapshots:
             self._snapshots.save(root)
-        self._history.prune()
+        self._undo_log.prune()
         return Aftermath(change, blocked)
 
     def after_kill(self, command: Unfinished) -> Aftermath:
@@ -136,15 +135,13 @@ class Tracker:
             return [str(path) for path in paths if _changed_between(path, since, command.until)]
 
         blocked = [set_aside(Path(path)) for path in in_its_time(filter(os.path.lexists, command.absent))]
-        saved = self._snapshots.folder / name_for(root)
-        if not saved.exists() or not (old := load(saved)).scan.stamps:
+        if not (old := self._snapshots.resume(root)) or not old.scan.stamps:
             return Aftermath(None, blocked)
-        self._snapshots.resume(root)
         new = self._snapshots.take(root, borders, unlock_since=since)
         paths = in_its_time(old.changed_in(new))
         planted = in_its_time(self._planted_repositories(new, borders, since))
         blocked += [set_aside(Path(path)) for path in planted]
-        if paths and (undone := Guard(old, new, self._history.copies).enforce(paths, command.obeyed)):
+        if paths and (undone := Guard(old, new, self._undo_log.copies).enforce(paths, command.obeyed)):
             blocked += undone
             new = self._snapshots.take(root, borders)
             paths = [path for path in paths if old.version(path) != new.version(path)]
@@ -154,7 +151,7 @@ class Tracker:
             for path in map(Path, paths)
         ]
         summary, outside = f"interrupted: {command.command}", command.outside
-        change = self._history.record(command.session, summary, edits, outside=outside) if edits else None
+        change = self._undo_log.record(command.session, summary, edits, outside=outside) if edits else None
         self._snapshots.save(root)
         return Aftermath(change, blocked)
 
@@ -173,7 +170,7 @@ class Tracker:
     def _end_hold(self, root: Path, snapshot: Snapshot) -> None:
         """If Limpet died during an outside command, all that has changed since may be that command's."""
         if (since := self._labels.held_since(root)) is not None:
-            with self._history.database.transaction():
+            with self._undo_log.database.transaction():
                 self._labels.release(root)
                 stamps = snapshot.scan.stamps
                 self._labels.set((path for path in stamps if stamps[path][3] >= since), outside=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
+from limpet.files.disk import name_for
 from limpet.paths import Paths, private_folder
-from limpet.tools.disk import name_for
 
 
 class Unfinished(msgspec.Struct, frozen=True, kw_only=True):

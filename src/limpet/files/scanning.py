@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from limpet.core.places import RUNS_LATER
-from limpet.tools.file_labels import looks_received
+from limpet.files.labels import looks_received
 
 REBUILT = frozenset(
     {"node_modules", ".venv", "venv", ".tox", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache"}

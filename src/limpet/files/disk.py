@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from limpet.documents import require_regular
+from limpet.documents import require_readable_size, require_regular
 
 _NO_LINK = getattr(os, "O_NOFOLLOW", 0)
 _BINARY = getattr(os, "O_BINARY", 0)
@@ -54,6 +54,12 @@ def open_file(path: Path) -> BinaryIO:
     with _inside(path) as (folder, name):
         require_regular(os.lstat(name, dir_fd=folder), path)
         return os.fdopen(os.open(name, _READ, dir_fd=folder), "rb")
+
+
+def content_of(path: Path) -> bytes:
+    with open_file(path) as file:
+        require_readable_size(os.fstat(file.fileno()), path)
+        return file.read()
 
 
 def read_link(path: Path) -> bytes:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from limpet.database import Database
 from limpet.errors import LimpetError
+from limpet.files import disk
+from limpet.files.labels import FileLabels
+from limpet.files.undo.copies import ABSENT, Copies, Version
+from limpet.files.undo.pruning import prune_if_due
 from limpet.paths import Paths
-from limpet.tools import disk
-from limpet.tools.file_labels import FileLabels
-from limpet.tools.undo.copies import ABSENT, Copies, Version
-from limpet.tools.undo.pruning import prune_if_due
 
 _SUMMARY_LENGTH = 120
 _CHANGES = (
@@ -44,7 +44,7 @@ class Undone(NamedTuple):
     is_whole: bool
 
 
-class History:
+class UndoLog:
     def __init__(self, database: Database, paths: Paths) -> None:
         self.database = database
         self.copies = Copies(paths)

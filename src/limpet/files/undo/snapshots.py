@@ -1,6 +1,5 @@
 """A folder at one moment. Only files that changed since the last snapshot are read."""
 
-import hashlib
 import marshal
 import os
 import stat
@@ -11,10 +10,11 @@ from pathlib import Path
 
 from limpet.core.places import runs_later
 from limpet.errors import LimpetError
+from limpet.files.disk import name_for
+from limpet.files.labels import looks_received
+from limpet.files.scanning import CLOCK_TICK_NS, Scan, scan
+from limpet.files.undo.copies import ABSENT, Copies, Version
 from limpet.paths import private_folder
-from limpet.tools.file_labels import looks_received
-from limpet.tools.undo.copies import ABSENT, Copies, Version
-from limpet.tools.undo.scanning import CLOCK_TICK_NS, Scan, scan
 
 MAX_FILES = 50_000
 MAX_BYTES = 1_000_000_000
@@ -68,7 +68,7 @@ class Snapshots:
         """Whether a snapshot would be complete. A yes may be out of date."""
         return self._latest.get(root, _NOTHING).is_complete or _fits(scan(str(root), skipped))
 
-    def resume(self, root: Path) -> None:
+    def resume(self, root: Path) -> Snapshot | None:
         """Pick up the saved snapshot, and keep it from being pruned for now."""
         try:
             os.utime(self._file(root))
@@ -77,6 +77,7 @@ class Snapshots:
         except FileNotFoundError:  # Its copies may have been pruned with it.
             self._latest.pop(root, None)
             self._saved.pop(root, None)
+        return self._saved.get(root)
 
     def take(
         self,
@@ -146,7 +147,7 @@ class Snapshots:
         return True
 
     def _file(self, root: Path) -> Path:
-        return self.folder / hashlib.sha256(os.fsencode(root)).hexdigest()
+        return self.folder / name_for(root)
 
 
 def load(file: Path) -> Snapshot:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from limpet.database import Database
+from limpet.files.undo.copies import Copies
+from limpet.files.undo.snapshots import Snapshots, load
 from limpet.paths import private_folder
-from limpet.tools.undo.copies import Copies
-from limpet.tools.undo.snapshots import Snapshots, load
 
 KEEP_SECONDS = 30 * 86400
 MAX_CHANGES = 1000

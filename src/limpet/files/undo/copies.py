@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from limpet.errors import LimpetError
+from limpet.files import disk
 from limpet.paths import Paths, private_folder
-from limpet.tools import disk
 
 MAX_COPY_BYTES = 1_000_000_000
 _UNCOPIED = "~"
