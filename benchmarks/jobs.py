@@ -14,13 +14,13 @@ from limpet import Assistant
 from limpet.database import Database
 from limpet.jobs.scheduler import Scheduler
 from limpet.notifications import Outbox
-from limpet.presence import find_service
 from limpet.schedule.store import Schedule
 from limpet.schedule.timing import DAY, Cron, Every, Once
 from limpet.schedule.watchers import PageWatcher, Site
 from limpet.schedule.work import Reminder, Rights, Task
 from limpet.settings.saving import save_settings
 from limpet.settings.schema import PermissionSettings
+from limpet.system.presence import find_service
 from tests.fakes.command import wait_for
 from tests.fakes.model_server import ModelServer
 from tests.fakes.site import serve_site

@@ -19,13 +19,13 @@ import numpy as np
 from benchmarks.recall import fts5_search, fts5_table
 from benchmarks.recall_data import read_chats
 from limpet.database import Database
-from limpet.keys import Keys
 from limpet.memory.recall.meaning import Meaning
 from limpet.memory.recall.spaces import Spaces
 from limpet.memory.records import Memory
 from limpet.memory.store import MemoryStore
 from limpet.paths import Paths
 from limpet.settings import Settings
+from limpet.vault.keys import Keys
 
 YEARS = 5
 QUESTIONS = 300

@@ -10,8 +10,8 @@ from statistics import median, quantiles
 import aiohttp
 
 from benchmarks.harness import REPLY, Limpet, Nanobot, arguments, medians, sentence, show
-from limpet.presence import find_service
 from limpet.settings.saving import save_settings
+from limpet.system.presence import find_service
 from tests.fakes.model_server import ModelServer, Say
 
 IDLE_SECONDS = 20

@@ -12,11 +12,11 @@ from aiohttp import web
 from limpet.channels.channel import WAITING
 from limpet.channels.conversations import Conversations
 from limpet.database import Database, StorageError
-from limpet.presence import find_service
 from limpet.schedule.store import Schedule
 from limpet.schedule.timing import Once
 from limpet.schedule.work import Reminder, Rights, Task
 from limpet.settings.schema import PermissionSettings
+from limpet.system.presence import find_service
 from tests.fakes.chat_apps.base import until
 
 PEOPLE = ("1001", "1002", "1003")

@@ -7,10 +7,10 @@ from hypothesis import settings as hypothesis_settings
 from limpet import Assistant
 from limpet.core import caller
 from limpet.database import Database
-from limpet.keys import KNOWN_KEYS
 from limpet.models import Models
 from limpet.paths import Paths
 from limpet.settings.saving import save_settings
+from limpet.vault.keys import KNOWN_KEYS
 from tests.fakes.scripted import ScriptedModel
 
 hypothesis_settings.register_profile(

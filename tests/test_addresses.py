@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from limpet.addresses import PrivateAddressError, dial, is_allowed, is_plainly_private, is_public, resolve
+from limpet.net.addresses import PrivateAddressError, dial, is_allowed, is_plainly_private, is_public, resolve
 
 PRIVATE = """
     127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 198.18.0.1 192.0.0.8 224.0.0.1

@@ -19,9 +19,9 @@ from limpet.database import Database
 from limpet.errors import LimpetError
 from limpet.files.labels import FileLabels
 from limpet.home import Home
-from limpet.keys import Keys
 from limpet.paths import Paths, private_folder, write_private
 from limpet.settings import load_settings
+from limpet.vault.keys import Keys
 
 SETTINGS = """# My settings
 [memory]

@@ -3,7 +3,7 @@ from copy import deepcopy
 
 import pytest
 
-from limpet.credentials import Secrets
+from limpet.vault.credentials import Secrets
 
 RANDOM = "a1B2c3D4e5F6g7H8i9J0k1"
 

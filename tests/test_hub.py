@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from limpet.hub import (
+from limpet.net.hub import (
     DiskFullError,
     HubError,
     HubRefusedError,
@@ -31,7 +31,7 @@ def hub(monkeypatch, tmp_path):
 
 
 def downloader():
-    code = f"from limpet.hub import download; download({REPO!r}, {FILE!r})"
+    code = f"from limpet.net.hub import download; download({REPO!r}, {FILE!r})"
     return subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 

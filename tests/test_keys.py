@@ -6,7 +6,7 @@ from keyring.backend import KeyringBackend
 
 from limpet.cli.logs import start_logging
 from limpet.errors import UsageError
-from limpet.keys import Keys
+from limpet.vault.keys import Keys
 
 KEY = "sk-0123456789abcdef"
 

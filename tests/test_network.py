@@ -10,9 +10,9 @@ from email.utils import formatdate
 import pytest
 from aiohttp import web
 
-from limpet import network
 from limpet.errors import LimpetError
-from limpet.network import BlockingClient, Client, NetworkError, TooLargeError
+from limpet.net import clients
+from limpet.net.clients import BlockingClient, Client, NetworkError, TooLargeError
 from tests.fakes.site import serve_site
 
 
@@ -76,21 +76,23 @@ def test_the_proxy_holds_for_sockets_too_but_not_for_this_machine(monkeypatch):
     proxies = {"https": "proxy.example:3128"}
     monkeypatch.setattr("urllib.request.getproxies", lambda: proxies)
     monkeypatch.setattr("urllib.request.proxy_bypass", lambda host: host == "near.example")
-    found = map(network.proxy_for, ("wss://far.example", "https://near.example", "https://[::1]:8"))
+    found = map(clients.proxy_for, ("wss://far.example", "https://near.example", "https://[::1]:8"))
     assert list(found) == ["http://proxy.example:3128", None, None]
     proxies["https"] = "socks5://me:secret@proxy.example"
     with pytest.raises(LimpetError, match=r"^A socks5 proxy is not"):
-        network.proxy_for("https://far.example")
+        clients.proxy_for("https://far.example")
 
 
 def test_retry_after_is_seconds_or_a_date():
     def asked(value):
-        return network.retry_after({"retry-after": value})
+        return clients.retry_after({"retry-after": value})
 
     assert [asked(each) for each in ("7", "0.5", "soon", "-1", "1 Jan 99999 00:00")] == [7, 0.5, *[None] * 3]
     assert 50 < asked(formatdate(time.time() + 60, usegmt=True)) <= 60
 
 
 def test_importing_it_loads_no_http_library():
-    code = "import sys, limpet.network; assert not {'aiohttp', 'yarl', 'urllib.request'} & set(sys.modules)"
+    code = (
+        "import sys, limpet.net.clients; assert not {'aiohttp', 'yarl', 'urllib.request'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", code], check=True)

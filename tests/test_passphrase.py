@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from limpet.passphrase import Passphrase, PassphraseError, spoken_form
+from limpet.vault.passphrase import Passphrase, PassphraseError, spoken_form
 
 
 @pytest.mark.parametrize(

@@ -12,11 +12,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from limpet import Assistant, doorbell
+from limpet import Assistant
 from limpet.core import caller
 from limpet.core.events import Chunk, Done, Failed
 from limpet.errors import LimpetError
 from limpet.paths import write_private
+from limpet.system import doorbell
 from tests.fakes.chat_apps.base import until
 from tests.fakes.chat_apps.telegram import FakeTelegram
 from tests.fakes.command import run, spawn

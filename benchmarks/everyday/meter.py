@@ -11,7 +11,7 @@ import aiohttp
 import psutil
 
 from benchmarks.everyday.stores import SUBJECTS, newest
-from limpet.presence import find_service
+from limpet.system.presence import find_service
 
 QUIET_SECONDS = 0.03
 _QUIET_SHARE = 0.02

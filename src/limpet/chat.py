@@ -10,9 +10,9 @@ from limpet.attachments import Attachment, owner_message
 from limpet.core.events import Approver, Done, Emit, Event, Failed
 from limpet.core.messages import Message
 from limpet.core.origin import Origin
-from limpet.passphrase import Passphrase
 from limpet.runner import Runner
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
+from limpet.vault.passphrase import Passphrase
 
 Work = Callable[[Emit], Coroutine[Any, Any, Done]]
 Events = AsyncGenerator[Event, None]

@@ -11,7 +11,7 @@ from limpet.core.tool import Tool
 from limpet.core.toolbox import CALL_TOOL, PLUMBING, Toolbox
 from limpet.home import Parts
 from limpet.schedule.tools import job_tools
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.tools.crabs import crab_tools
 from limpet.tools.files import file_tools
 from limpet.tools.machine import machine_tools

@@ -20,11 +20,11 @@ from limpet.core.ledger import Ledger
 from limpet.core.origin import Origin
 from limpet.core.sessions import Sessions
 from limpet.database import Database
-from limpet.keys import Keys
 from limpet.memory.turns import turn_memories
 from limpet.paths import Paths, private_folder
 from limpet.progress import Report, silent
 from limpet.settings import Settings, load_settings
+from limpet.vault.keys import Keys
 
 if TYPE_CHECKING:
     from limpet.agents.specialists import Specialists

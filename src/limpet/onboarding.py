@@ -11,13 +11,13 @@ from limpet.core.messages import Message, Text
 from limpet.core.model import ModelError, Request
 from limpet.errors import UsageError
 from limpet.home import Home
-from limpet.keys import Keys
 from limpet.models import Models
 from limpet.models.providers import OWN_KEY, PROVIDERS, configured_provider, split_name
 from limpet.settings import Settings, load_settings
 from limpet.settings.loading import Tree, merged, validate
 from limpet.settings.saving import save_settings
 from limpet.settings.schema import AgentSettings
+from limpet.vault.keys import Keys
 
 TEST_TOKENS = 16
 

@@ -22,7 +22,7 @@ from limpet.errors import LimpetError, UnsavedError, UsageError
 from limpet.home import Home, Parts
 from limpet.settings import SettingsError
 from limpet.staging import Extensions, Stage
-from limpet.threads import preload
+from limpet.system.threads import preload
 
 ANY_WINDOW = 32_768
 """For a plain command, which must not wait for a model to load just to learn its size."""

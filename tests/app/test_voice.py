@@ -8,8 +8,8 @@ import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
 from limpet.cli.hud import also_on_hud
-from limpet.passphrase import Passphrase
 from limpet.server.voice import Voices
+from limpet.vault.passphrase import Passphrase
 from limpet.voice import engines
 from limpet.voice.events import Notified, StateChanged, ToolRunning, Transcript
 from tests.app.harness import CHROMIUM, KEY, QUIET, button

@@ -6,8 +6,8 @@ import sys
 
 from limpet.cli.remote import RemoteAssistant
 from limpet.errors import DISK_FULL
-from limpet.presence import Presence
 from limpet.progress import silent
+from limpet.system.presence import Presence
 from tests.fakes.model_server import ModelServer
 from tests.fakes.programs import require_program
 

@@ -11,8 +11,8 @@ import docx
 import pytest
 
 from limpet.paths import private_folder
-from limpet.presence import find_service
 from limpet.settings import load_settings
+from limpet.system.presence import find_service
 from tests.fakes.command import Terminal, run, spawn, wait_for
 from tests.fakes.model_server import Call, Say
 from tests.fakes.programs import require_program

@@ -5,8 +5,8 @@ import pytest
 from limpet.cli.main import COMMANDS
 from limpet.cli.options import zone_name
 from limpet.files.labels import FileLabels
-from limpet.keys import Keys
 from limpet.settings import load_settings
+from limpet.vault.keys import Keys
 from tests.fakes.command import Terminal, run
 
 KEY = "sk-right-0123456789"

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from limpet import addresses
 from limpet.errors import LimpetError
+from limpet.net import addresses
 from tests.fakes.scripted import call
 
 

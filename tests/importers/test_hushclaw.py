@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
-from limpet.keys import Keys
 from limpet.schedule.store import Schedule
 from limpet.settings import load_settings
 from limpet.settings.saving import save_settings
+from limpet.vault.keys import Keys
 
 OLD = """
 CREATE TABLE notes (note_id, title, tags, created, modified);

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from limpet.keys import Keys
 from limpet.settings import load_settings
 from limpet.settings.saving import save_settings
 from limpet.tools.mcp.launch import filled_in
+from limpet.vault.keys import Keys
 
 TOKEN = "not-a-real-token-0001"
 SERVER = {"command": "touch", "args": ["started", 1], "env": {"TOKEN": TOKEN, "DEBUG": True}}

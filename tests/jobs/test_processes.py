@@ -9,10 +9,10 @@ import psutil
 import pytest
 
 import limpet
-from limpet.presence import find_service
 from limpet.schedule.timing import Once
 from limpet.schedule.work import Rights, Task
 from limpet.settings.schema import PermissionSettings
+from limpet.system.presence import find_service
 from tests.fakes.command import run, spawn, wait_for
 from tests.fakes.model_server import Call, ModelServer, Say
 

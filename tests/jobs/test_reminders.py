@@ -3,13 +3,13 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
-from limpet import doorbell
 from limpet.core.events import Notice
 from limpet.core.messages import OUTSIDE
 from limpet.jobs.scheduler import Scheduler
 from limpet.schedule.firing import Firing
 from limpet.schedule.timing import Cron, Every, Once
 from limpet.schedule.work import Briefing, Reminder
+from limpet.system import doorbell
 from tests.fakes.scripted import call, collect, of
 from tests.jobs.helpers import running, until
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from limpet.core.messages import OUTSIDE, PLAIN
 from limpet.errors import LimpetError
-from limpet.keys import Keys
 from limpet.memory.records import Memory
 from limpet.memory.store import MemoryStore
 from limpet.settings.schema import MemorySettings, Settings
+from limpet.vault.keys import Keys
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ async def test_another_processs_changes_are_seen_at_once(store):
     script = f"""
 import sys
 from limpet.database import Database
-from limpet.keys import Keys
+from limpet.vault.keys import Keys
 from limpet.memory.store import Memory, MemoryStore, Paths, Settings
 paths = Paths.discover()
 store = MemoryStore(Database(paths.database), Settings(), Keys(paths), paths)

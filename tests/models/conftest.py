@@ -1,7 +1,7 @@
 import pytest
 
-from limpet.keys import Keys
 from limpet.models import Models
+from limpet.vault.keys import Keys
 from tests.fakes.model_server import ModelServer
 from tests.models.helpers import MODELS, settings
 

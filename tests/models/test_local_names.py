@@ -14,11 +14,11 @@ import pytest
 
 from limpet.core.model import ModelError
 from limpet.errors import LimpetError
-from limpet.hub import HubUnreachableError
 from limpet.models.local import LocalModel, default_model, tryout, weights
 from limpet.models.local.default import fetch_default
 from limpet.models.local.recipes import SMOLLM2, SMOLLM3
 from limpet.models.local.weights import HubName, choose
+from limpet.net.hub import HubUnreachableError
 from limpet.paths import Paths
 from limpet.progress import silent
 from limpet.settings import Settings

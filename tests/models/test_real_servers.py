@@ -16,13 +16,13 @@ from msgspec.structs import replace
 
 from limpet.core.messages import Message, Text, ToolCall, ToolOutput
 from limpet.core.model import ContextOverflowError, ModelError, Reply, Request, TextDelta, ToolSpec
-from limpet.keys import Keys
 from limpet.models import Models
 from limpet.models.local.recipes import SMOLLM2
 from limpet.paths import Paths
 from limpet.progress import silent
 from limpet.settings import Settings
 from limpet.settings.schema import ProviderSettings
+from limpet.vault.keys import Keys
 
 KEY, WINDOW = "the-right-key", 2048
 LLAMA_CPP = ["openai-compatible", "openai", "anthropic"]

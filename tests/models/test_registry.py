@@ -5,12 +5,12 @@ import sys
 import pytest
 
 from limpet.core.model import FREE, ModelError, Price, Profile
-from limpet.keys import Keys
 from limpet.models import prices
 from limpet.models.addresses import api_root, ollama_root
 from limpet.models.local import default_model
 from limpet.models.proposal import propose
 from limpet.models.providers import VENDORS
+from limpet.vault.keys import Keys
 from tests.fakes.model_server import ModelServer
 from tests.models.helpers import ask, settings
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from limpet.documents import read_document
 from limpet.errors import LimpetError
 from limpet.files.labels import FileLabels
-from limpet.opener import open_on_screen
+from limpet.system.opener import open_on_screen
 from limpet.writing.library import readable_name
 from limpet.writing.markdown import disarmed
 from limpet.writing.pdf import as_pdf

@@ -4,8 +4,8 @@ import time
 import aiohttp
 import pytest
 
-from limpet.passphrase import Passphrase
 from limpet.server import links
+from limpet.vault.passphrase import Passphrase
 from tests.fakes.service import KEY, serving
 
 SIGNED = {"X-API-Key": KEY}

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from limpet.keys import Keys
 from limpet.server.rendering import render
 from limpet.settings import load_settings
+from limpet.vault.keys import Keys
 from tests.fakes.scripted import call
 
 SECRET = "sk-a-very-secret-key"

@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 
 from limpet.core.effects import Effect
 from limpet.core.tool import ToolError
-from limpet.keys import HIDDEN, Keys
 from limpet.settings.schema import McpServer, Settings
 from limpet.tools.mcp import McpServers, connection, server
 from limpet.tools.mcp.listing import tool_names, validate
+from limpet.vault.keys import HIDDEN, Keys
 from tests.fakes.context import call, make_context
 from tests.fakes.site import serve_site
 

@@ -3,7 +3,7 @@ import asyncio
 import aiohttp
 import pytest
 
-from limpet.addresses import dial
+from limpet.net.addresses import dial
 from limpet.tools.proxy import Proxy
 from tests.fakes.site import serve_site
 

@@ -3,7 +3,7 @@
 import pytest
 
 from limpet.core.messages import PLAIN
-from limpet.passphrase import Passphrase
+from limpet.vault.passphrase import Passphrase
 from tests.channels.frame import everything_stored
 from tests.fakes.chat_apps.base import until
 from tests.fakes.chat_apps.discord import FakeDiscord

@@ -5,7 +5,7 @@ import pytest
 
 from limpet import tool
 from limpet.core.effects import Action, Effect
-from limpet.passphrase import Passphrase, PassphraseError
+from limpet.vault.passphrase import Passphrase, PassphraseError
 from limpet.voice import reply
 from limpet.voice.events import ToolRunning
 from limpet.voice.session import WITHHELD

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from limpet.keys import Keys
+from limpet.vault.keys import Keys
 from limpet.workers import crew
 from limpet.workers.postgres import PASSWORD
 from tests.fakes.postgres import Cluster, WorkerProcess, programs

@@ -9,13 +9,13 @@ import pytest
 
 from limpet import Assistant
 from limpet.jobs.running import run_waiting
-from limpet.keys import Keys
 from limpet.notifications import Outbox
 from limpet.research.reading import PAGES, read_page
 from limpet.schedule.firing import Firing
 from limpet.schedule.timing import Once
 from limpet.schedule.work import Rights, Task
 from limpet.settings.schema import PermissionSettings
+from limpet.vault.keys import Keys
 from limpet.workers.postgres import PASSWORD, Postgres
 from limpet.workers.queues import SCHEMA, Queues
 from limpet.workers.roster import Lease

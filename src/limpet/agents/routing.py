@@ -24,7 +24,7 @@ from limpet.memory.recall.encoders import LocalEncoder
 from limpet.paths import Paths
 from limpet.prompts import prompt
 from limpet.settings.schema import AgentDefinition
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 EARLIER_REQUESTS = 3
 SKILLS_POINTED_OUT = 2

@@ -18,11 +18,11 @@ import msgspec
 
 from limpet.backup.layout import FORMAT, MANIFEST, Manifest, current_schema, entries
 from limpet.backup.settings import read_settings, server_setting, without_secrets
-from limpet.credentials import Secrets
 from limpet.errors import LimpetError
 from limpet.home import Home
 from limpet.paths import private_folder
 from limpet.progress import Progress
+from limpet.vault.credentials import Secrets
 
 MAX_SEARCHED_BYTES = 20_000_000
 # Old copies of files; MCP servers' logs and cached tool lists; the packages that crabs installed.

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import tomlkit
 
-from limpet.credentials import Secrets, Table
 from limpet.settings.loading import read_toml
+from limpet.vault.credentials import Secrets, Table
 
 
 def read_settings(path: Path) -> tomlkit.TOMLDocument:

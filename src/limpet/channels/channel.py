@@ -24,10 +24,10 @@ from limpet.channels.setup import allowed
 from limpet.channels.states import State, set_state
 from limpet.database import StorageError
 from limpet.errors import one_line
-from limpet.full_disk import until_saved
 from limpet.notifications import Notification, Outbox, UndeliverableError
 from limpet.settings import SettingsError
 from limpet.settings.channels import ChannelSettings
+from limpet.system.full_disk import until_saved
 from limpet.tools.sending import outgoing_folder
 
 RETRY_SECONDS = 10

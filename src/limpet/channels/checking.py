@@ -9,7 +9,7 @@ from limpet.channels.registry import ChatApp
 from limpet.channels.setup import entered
 from limpet.channels.states import statuses
 from limpet.home import Home
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 CHECK_SECONDS = 30
 

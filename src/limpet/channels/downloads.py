@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import aiohttp
 
 from limpet.channels.platform import PlatformError, RefusedError, reaching
-from limpet.network import TooLargeError, read_body, session
+from limpet.net.clients import TooLargeError, read_body, session
 
 MAX_DOWNLOAD_BYTES = 20_000_000
 TOO_LARGE = f"It is over {MAX_DOWNLOAD_BYTES // 10**6} MB. Send a smaller file, or put it in the workspace."

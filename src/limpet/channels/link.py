@@ -12,7 +12,7 @@ from limpet.channels.registry import ChatApp
 from limpet.channels.states import State
 from limpet.errors import MissingExtraError, one_line
 from limpet.settings.channels import ChannelSettings
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 FIRST_PAUSE_SECONDS = 1.0
 LAST_PAUSE_SECONDS = 200

@@ -20,7 +20,7 @@ _CODE_LENGTH = 6
 _CURRENT = "abs(time - ?) < ?"  # A code must not last for days because the clock was put back.
 
 
-class Request(Correspondent, frozen=True, kw_only=True):
+class PairingRequest(Correspondent, frozen=True, kw_only=True):
     code: str
     time: float
 
@@ -38,7 +38,7 @@ class Pairing:
         self._home = home
         self._database = home.database
 
-    def request(self, who: Correspondent) -> Request | None:
+    def request(self, who: Correspondent) -> PairingRequest | None:
         """None if they have a code already, or too many others have."""
         waiting = [each.party for each in self.requests() if each.channel == who.channel]
         if who.party in waiting or len(waiting) >= MAX_REQUESTS:
@@ -54,15 +54,15 @@ class Pairing:
                 "VALUES (:code, :channel, :address, :party, :name, :is_group, :position, :time)",
                 row,
             )
-        return msgspec.convert(row, Request)
+        return msgspec.convert(row, PairingRequest)
 
-    def requests(self) -> list[Request]:
+    def requests(self) -> list[PairingRequest]:
         rows = self._database.rows(
             f"SELECT * FROM pairing_requests WHERE {_CURRENT} ORDER BY time", (time.time(), CODE_SECONDS)
         )
-        return [msgspec.convert(dict(row), Request, strict=False) for row in rows]
+        return [msgspec.convert(dict(row), PairingRequest, strict=False) for row in rows]
 
-    def find(self, code: str) -> Request:
+    def find(self, code: str) -> PairingRequest:
         for request in self.requests():
             if request.code == re.sub(r"\W", "", code).upper():
                 return request
@@ -70,7 +70,7 @@ class Pairing:
             f"No request has the code {code!r}. A code lasts an hour; write to the bot for a new one."
         )
 
-    def approve(self, code: str) -> Request:
+    def approve(self, code: str) -> PairingRequest:
         request = self.find(code)
         parties = dict.fromkeys([*allowed(self._home, request.channel), request.party])
         save_channel(self._home, request.channel, {"allow": list(parties)})

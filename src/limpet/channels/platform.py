@@ -10,7 +10,7 @@ from msgspec import Struct
 from limpet.channels.text.markup import Markup
 from limpet.channels.text.pieces import Piece, pieces
 from limpet.errors import LimpetError
-from limpet.network import NetworkError, explained
+from limpet.net.clients import NetworkError, explained
 from limpet.settings.channels import ChannelSettings
 
 S = TypeVar("S", bound=ChannelSettings)

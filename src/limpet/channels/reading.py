@@ -18,7 +18,7 @@ from limpet.errors import LimpetError
 from limpet.files import disk
 from limpet.files.labels import FileLabels
 from limpet.home import Home
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 DOWNLOAD_PAUSES = (1.0, 5.0)
 

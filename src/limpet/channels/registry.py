@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from limpet.channels.platform import CredentialsError, Platform
 from limpet.errors import MissingExtraError, UsageError
-from limpet.keys import Keys
 from limpet.settings import channels as tables
 from limpet.settings.channels import ChannelSettings
+from limpet.vault.keys import Keys
 
 
 class Field(Struct, frozen=True):

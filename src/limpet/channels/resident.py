@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from limpet.assistant import Assistant
 from limpet.channels.registry import CHAT_APPS, ChatApp
 from limpet.channels.setup import settings_bell, table_of
-from limpet.doorbell import LONGEST_NAP_SECONDS
 from limpet.errors import LimpetError
 from limpet.settings import load_settings
 from limpet.settings.channels import ChannelSettings
+from limpet.system.doorbell import LONGEST_NAP_SECONDS
 
 if TYPE_CHECKING:
     from limpet.channels.channel import Channel

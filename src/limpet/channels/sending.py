@@ -24,7 +24,7 @@ from limpet.channels.questions import answer_buttons, how_to_answer
 from limpet.channels.text.pieces import Piece
 from limpet.documents import DocumentError, media_type, read_bytes
 from limpet.notifications import Notification
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 
 class Sender:

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from limpet.channels.registry import ChatApp
-from limpet.doorbell import Doorbell
 from limpet.errors import UsageError
 from limpet.home import Home
 from limpet.settings import Settings, load_settings
 from limpet.settings.channels import ChannelSettings
 from limpet.settings.loading import Tree
 from limpet.settings.saving import save_settings
+from limpet.system.doorbell import Doorbell
 
 
 def settings_bell(home: Home) -> Doorbell:

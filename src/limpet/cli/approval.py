@@ -7,7 +7,7 @@ import click
 from limpet.cli.common import is_interactive
 from limpet.cli.wording import approval_text
 from limpet.core.events import Answer, Approval, Approver
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 ANSWERS: dict[str, Answer] = {
     "y": "once",

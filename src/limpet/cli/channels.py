@@ -2,7 +2,7 @@
 
 import click
 
-from limpet.channels.pairing import Pairing, Request
+from limpet.channels.pairing import Pairing, PairingRequest
 from limpet.channels.registry import CHAT_APPS, chat_app
 from limpet.channels.setup import remove as remove_channel
 from limpet.channels.setup import set_up
@@ -21,8 +21,8 @@ from limpet.cli.options import json_option, yes_option
 from limpet.errors import LimpetError, UsageError
 from limpet.home import Home
 from limpet.paths import Paths
-from limpet.presence import find_service
 from limpet.settings import SettingsError
+from limpet.system.presence import find_service
 
 
 @click.group(invoke_without_command=True)
@@ -166,7 +166,7 @@ def _paired(status: Status) -> str:
     return ", ".join(_named(each.name, each.id) for each in status.paired) or "nobody"
 
 
-def _who(request: Request) -> str:
+def _who(request: PairingRequest) -> str:
     return f"{'the group ' if request.is_group else ''}{_named(request.name, request.party)}"
 
 
@@ -174,6 +174,6 @@ def _named(name: str, party: str) -> str:
     return f"{name} ({party})" if name else party
 
 
-def _print_requests(waiting: list[Request]) -> None:
+def _print_requests(waiting: list[PairingRequest]) -> None:
     print_table(("Code", "Channel", "Asked by"), [(each.code, each.channel, _who(each)) for each in waiting])
     say("Approve only a code that the bot gave to you: `limpet channels approve CODE`.")

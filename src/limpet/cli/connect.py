@@ -14,7 +14,7 @@ from limpet.home import Home
 from limpet.integrations.accounts import addresses, plain_address
 from limpet.settings.accounts import MailSettings
 from limpet.settings.saving import save_settings
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 MAIL_NEWS = "`limpet jobs watch mail` tells you of important mail."
 MEETING_NEWS = "`limpet jobs watch meetings` tells you 15 minutes before a meeting."

@@ -9,8 +9,8 @@ from limpet.cli.common import is_interactive
 from limpet.cli.remote import RemoteAssistant
 from limpet.core.events import Approver, Event
 from limpet.paths import Paths
-from limpet.presence import find_service
 from limpet.progress import Report
+from limpet.system.presence import find_service
 
 
 class Conversation(Protocol):

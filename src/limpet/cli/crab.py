@@ -180,7 +180,7 @@ def _colony(home: "Home", *, gated: bool = False) -> "Colony":
     """`gated` is for whatever sets a crab to work."""
     from limpet.cli.passphrase import require_passphrase
     from limpet.colony.keeping import Colony
-    from limpet.presence import find_service
+    from limpet.system.presence import find_service
 
     if gated:
         require_passphrase(home.paths, find_service(home.paths))
@@ -188,7 +188,7 @@ def _colony(home: "Home", *, gated: bool = False) -> "Colony":
 
 
 def _is_served(home: "Home") -> bool:
-    from limpet.presence import find_service
+    from limpet.system.presence import find_service
 
     return find_service(home.paths) is not None
 

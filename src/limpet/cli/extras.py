@@ -6,7 +6,7 @@ from limpet.cli.common import print_table, say
 from limpet.installation.extras import add as add_extras
 from limpet.installation.extras import installed, offered
 from limpet.paths import Paths
-from limpet.presence import find_service
+from limpet.system.presence import find_service
 
 _BUNDLES = ("all", "dev")
 

@@ -15,8 +15,8 @@ import click
 from limpet.cli.common import say
 from limpet.errors import LimpetError
 from limpet.paths import Paths
-from limpet.presence import find_service
 from limpet.server.links import new_link
+from limpet.system.presence import find_service
 
 if TYPE_CHECKING:
     from limpet.voice.events import Show, VoiceEvent
@@ -47,7 +47,7 @@ def hud(no_browser: bool) -> None:
     elif browser := next(filter(None, map(shutil.which, BROWSERS)), None):
         say(_open_window(browser, link))
     else:
-        from limpet.opener import open_on_screen
+        from limpet.system.opener import open_on_screen
 
         asyncio.run(open_on_screen(link))
         say("The HUD is open in a tab, not on top. A window of its own needs Chrome, Chromium or Edge.")

@@ -14,9 +14,9 @@ from limpet.core.events import Answer, Approval
 from limpet.core.wording import approval_details
 from limpet.errors import LimpetError, UsageError
 from limpet.notifications import Outbox
-from limpet.presence import find_service
 from limpet.schedule.runs import Run, Runs
 from limpet.schedule.store import Schedule
+from limpet.system.presence import find_service
 
 if TYPE_CHECKING:
     from limpet.assistant import Assistant

@@ -22,7 +22,6 @@ from limpet.cli.wording import glimpse
 from limpet.errors import UsageError
 from limpet.home import Home
 from limpet.integrations import watches
-from limpet.presence import find_service
 from limpet.schedule.overview import overview, summaries
 from limpet.schedule.phrases import read_cron, read_timing
 from limpet.schedule.store import Schedule
@@ -30,6 +29,7 @@ from limpet.schedule.timing import Timing, local, zone_named
 from limpet.schedule.watchers import USUAL_TIMING, WatcherKind, watcher
 from limpet.schedule.wording import NO_SERVICE, confirmation
 from limpet.schedule.work import Briefing, Reminder, Rights, Task, Work
+from limpet.system.presence import find_service
 
 
 @click.group(invoke_without_command=True)

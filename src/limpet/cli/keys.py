@@ -7,9 +7,9 @@ import click
 from limpet.cli.common import is_interactive, print_table, say, standard_input, with_home
 from limpet.errors import LimpetError, UsageError
 from limpet.home import Home
-from limpet.keys import KNOWN_KEYS
 from limpet.models.providers import OWN_KEY, VENDORS
 from limpet.onboarding import ProviderChoice, current_choice
+from limpet.vault.keys import KNOWN_KEYS
 
 
 @click.group(invoke_without_command=True)

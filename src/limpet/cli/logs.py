@@ -6,8 +6,8 @@ import sys
 from contextlib import suppress
 
 from limpet.errors import LimpetError, UsageError
-from limpet.keys import Keys
 from limpet.paths import Paths, private_folder
+from limpet.vault.keys import Keys
 
 MAX_LOG_BYTES = 2_000_000
 

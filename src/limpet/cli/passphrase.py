@@ -7,10 +7,10 @@ import click
 
 from limpet.cli.common import is_interactive, say, standard_input
 from limpet.errors import LimpetError
-from limpet.passphrase import Passphrase, PassphraseError
 from limpet.paths import Paths
-from limpet.presence import Presence, find_service
 from limpet.settings.loading import read_file
+from limpet.system.presence import Presence, find_service
+from limpet.vault.passphrase import Passphrase, PassphraseError
 
 
 def require_passphrase(paths: Paths, service: Presence | None) -> None:

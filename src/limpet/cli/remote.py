@@ -13,8 +13,8 @@ import msgspec
 from limpet.core.events import Approval, Approver, Done, Event, Failed, Notice
 from limpet.documents import read_bytes
 from limpet.errors import UnsavedError
-from limpet.presence import Presence
 from limpet.progress import Progress, Report
+from limpet.system.presence import Presence
 
 Frame = dict[str, Any]
 Events = AsyncGenerator[Event, None]

@@ -15,8 +15,8 @@ from limpet.cli.common import print_json, printable, say
 from limpet.cli.options import json_option
 from limpet.errors import LimpetError
 from limpet.paths import Paths, private_folder
-from limpet.presence import Presence, find_service
 from limpet.server.links import new_link
+from limpet.system.presence import Presence, find_service
 from limpet.voice import require_extra
 
 PATIENCE_SECONDS = 30
@@ -141,8 +141,8 @@ def status(as_json: bool) -> None:
 
 
 def _workers(paths: Paths) -> list[str]:
-    from limpet.keys import Keys
     from limpet.settings import SettingsError, load_settings
+    from limpet.vault.keys import Keys
     from limpet.workers.status import worker_lines
 
     try:

@@ -21,8 +21,8 @@ from limpet.installation.programs import run
 from limpet.installation.source import Source
 from limpet.installation.updating import LIMPET, Update
 from limpet.paths import Paths, private_folder
-from limpet.presence import find_service
 from limpet.server.units import UNIT_MARK, user_unit
+from limpet.system.presence import find_service
 
 
 @click.command()

@@ -127,7 +127,7 @@ class _Console:
         return ANSWERS.get((await self._question).strip().lower(), "no")
 
     async def read_keys(self, session: "Session") -> None:
-        from limpet.passphrase import PassphraseError
+        from limpet.vault.passphrase import PassphraseError
 
         async for line in _lines():
             if self._question and not self._question.done():
@@ -144,7 +144,7 @@ class _Console:
 
 
 async def _lines() -> AsyncIterator[str]:
-    from limpet.threads import in_thread
+    from limpet.system.threads import in_thread
 
     # Unbuffered: a thread that waits inside `sys.stdin` would hold its lock through the exit.
     with _unseen_typing(), io.FileIO(sys.stdin.fileno(), closefd=False) as keys:

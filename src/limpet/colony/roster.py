@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from limpet.colony.genome import Traits
 from limpet.database import Database
-from limpet.doorbell import Doorbell
 from limpet.errors import LimpetError, UsageError
+from limpet.system.doorbell import Doorbell
 
 MAX_CRABS = 100
 MAX_NAME_CHARACTERS = 200

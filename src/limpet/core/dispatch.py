@@ -17,7 +17,7 @@ from limpet.core.tool import Tool, ToolContext, ToolError, ToolResult
 from limpet.core.toolbox import Toolbox, unwrapped
 from limpet.database import Database, StorageError
 from limpet.errors import LimpetError
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 MAX_IMAGES = 4
 

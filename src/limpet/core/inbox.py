@@ -12,7 +12,7 @@ import msgspec
 from limpet.core.history import Stored
 from limpet.core.messages import Message
 from limpet.database import Database
-from limpet.processes import is_alive
+from limpet.system.processes import is_alive
 
 
 class Inbox:

@@ -14,8 +14,8 @@ from limpet.core.model import FREE, Price, Usage
 from limpet.core.origin import GROUP_SCOPES
 from limpet.database import Database
 from limpet.errors import BudgetError
-from limpet.processes import is_alive
 from limpet.settings import Settings
+from limpet.system.processes import is_alive
 
 UNPRICED_DAILY_TOKENS = 2_000_000
 _LONGEST_CALL_SECONDS = 600

@@ -11,11 +11,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from limpet.addresses import is_plainly_private
 from limpet.core.effects import Action, Effect
 from limpet.core.links import canonical, links_in
 from limpet.core.messages import PLAIN, Label
 from limpet.core.places import Places
+from limpet.net.addresses import is_plainly_private
 from limpet.settings.schema import Grant
 
 ANY = "*"

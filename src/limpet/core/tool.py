@@ -16,7 +16,7 @@ from limpet.core.messages import PLAIN, Image, Label
 from limpet.core.model import ToolSpec
 from limpet.core.origin import Origin
 from limpet.errors import LimpetError
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 Arguments = dict[str, Any]
 Function = Callable[..., Any]

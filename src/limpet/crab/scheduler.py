@@ -15,10 +15,10 @@ from limpet.crab.allowance import SPENT, is_local, is_quiet, rest_seconds, share
 from limpet.crab.digest import Digest
 from limpet.crab.life import Life
 from limpet.crab.running import LAST_RETRY_SECONDS, attempt, full_box, try_lock
-from limpet.doorbell import LONGEST_NAP_SECONDS
 from limpet.home import Home, Parts
 from limpet.schedule.timing import ClockWatch, next_midnight
 from limpet.settings import Settings
+from limpet.system.doorbell import LONGEST_NAP_SECONDS
 
 LOOK_SECONDS = 2.0
 GIVE_WAY_SECONDS = 60

@@ -14,7 +14,7 @@ from limpet.crab.citations import FetchedPages
 from limpet.crab.python import Environment
 from limpet.crab.survey import SETTLE_SECONDS, Survey
 from limpet.home import Parts
-from limpet.threads import to_the_end
+from limpet.system.threads import to_the_end
 from limpet.tools.files import file_tools, judged
 from limpet.tools.shell import shell_tools
 from limpet.tools.web import web_tools

@@ -5,13 +5,13 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from limpet.credentials import Secrets
 from limpet.errors import UsageError
 from limpet.importers.transfer import Transfer
 from limpet.settings import load_settings
 from limpet.settings.loading import Tree, with_usual_mcp_key
 from limpet.settings.saving import save_settings
 from limpet.settings.schema import McpServer
+from limpet.vault.credentials import Secrets
 
 _ADDRESS_KEYS = ("url", "baseUrl", "serverUrl", "httpUrl")
 

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from limpet.credentials import Secrets
 from limpet.errors import one_line
 from limpet.home import Parts
 from limpet.importers.times import readings, seconds
@@ -20,6 +19,7 @@ from limpet.memory.records import Memory
 from limpet.memory.table import Memories
 from limpet.progress import Progress
 from limpet.settings.loading import Tree
+from limpet.vault.credentials import Secrets
 
 # Other processes get their turn to write between batches.
 BATCH_MEMORIES = 1000

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from limpet.errors import LimpetError, UsageError
 from limpet.integrations.results import line
-from limpet.network import Client, is_loopback
+from limpet.net.clients import Client, is_loopback
 
 MAX_RECIPIENTS = 100
 CHANGED_MEANWHILE = "Somebody changed it meanwhile, so nothing was done. Look again."

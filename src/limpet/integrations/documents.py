@@ -94,7 +94,7 @@ def _showing_tools(library: Callable[[], "Library"]) -> list[Tool]:
     @tool(effect=Effect.DESKTOP, assess=showing)
     async def open_document(context: ToolContext, path: str) -> str:
         """Open and show on the owner's screen a document, report or export that Limpet made."""
-        from limpet.opener import open_on_screen
+        from limpet.system.opener import open_on_screen
 
         with judged(path, context) as file:
             await open_on_screen(file)

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from limpet.addresses import with_scheme
 from limpet.core.effects import Action, Effect
 from limpet.core.events import Notice
 from limpet.core.links import links_in
@@ -14,9 +13,10 @@ from limpet.core.tool import Arguments, Assess, Tool, ToolContext, ToolError, To
 from limpet.core.toolbox import is_enabled
 from limpet.core.wording import dollars
 from limpet.home import Parts
-from limpet.presence import find_service
+from limpet.net.addresses import with_scheme
 from limpet.schedule.errands import Errands
 from limpet.schedule.work import Crawl, Errand, Outline, Research, kind_of
+from limpet.system.presence import find_service
 
 Question = Annotated[str, Meta(max_length=1000)]
 Background = Annotated[str, Meta(max_length=8000)]

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from limpet.core.model import Model
 from limpet.errors import LimpetError, UsageError, one_line
-from limpet.keys import Keys
 from limpet.memory.recall import sharing
 from limpet.memory.recall.catalogue import local_model
 from limpet.memory.recall.encoders import LocalEncoder
@@ -21,7 +20,8 @@ from limpet.paths import Paths
 from limpet.progress import Report
 from limpet.research.reading import PAGES, Fetch
 from limpet.settings import load_settings
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
+from limpet.vault.keys import Keys
 from limpet.workers import asking, durable
 from limpet.workers.asking import Ask
 from limpet.workers.durable import DBOS

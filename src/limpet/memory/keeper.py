@@ -13,7 +13,6 @@ from limpet.core.origin import OWNER_SCOPE
 from limpet.core.sessions import Sessions
 from limpet.database import Database
 from limpet.errors import LimpetError, UsageError
-from limpet.keys import Keys
 from limpet.memory.attribution import SAVED_BY_HAND, Attribution, attribution
 from limpet.memory.graph import Graph
 from limpet.memory.learning.facts import Facts
@@ -24,6 +23,7 @@ from limpet.memory.store import MemoryStore
 from limpet.memory.table import AMONG, listed
 from limpet.paths import Paths
 from limpet.settings import Settings
+from limpet.vault.keys import Keys
 
 PINNED_FROM_IMPORTANCE = 7
 MAX_TITLE_CHARACTERS = 500

@@ -8,7 +8,6 @@ from datetime import datetime
 from limpet.core.origin import OWNER_SCOPE
 from limpet.database import Database
 from limpet.errors import LimpetError
-from limpet.keys import Keys
 from limpet.memory.recall.calculator import CALCULATOR
 from limpet.memory.recall.cards import Cards, describe
 from limpet.memory.recall.catalogue import local_model
@@ -24,7 +23,8 @@ from limpet.memory.table import AMONG, COLUMNS, Memories, MemoryTable, from_row,
 from limpet.paths import Paths
 from limpet.progress import Report, silent
 from limpet.settings.schema import Settings
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
+from limpet.vault.keys import Keys
 from limpet.workers.crew import Crew
 
 Hits = list[Hit]

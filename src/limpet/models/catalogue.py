@@ -11,7 +11,7 @@ from limpet.models.endpoint import LOOKUP_SECONDS, Endpoint
 from limpet.models.formats.base import Card, Json
 from limpet.models.lookups import Lookup
 from limpet.models.prices import Listed, listed
-from limpet.network import is_loopback
+from limpet.net.clients import is_loopback
 from limpet.paths import Paths
 from limpet.settings.schema import ProviderSettings
 

@@ -8,13 +8,13 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from limpet import network
 from limpet.core.model import Delta, ModelError
 from limpet.errors import LimpetError
 from limpet.models.addresses import join, shown
 from limpet.models.failures import Attempt, BadKeyError, http_failure, stream_failure
 from limpet.models.formats.base import CutShortError, Decoder, Json, ReportedError, UnreadableError
 from limpet.models.providers import Provider
+from limpet.net import clients
 
 if TYPE_CHECKING:
     import aiohttp
@@ -56,7 +56,7 @@ class Endpoint:
 
     async def stream(self, path: str, body: Json, decoder: Decoder) -> AsyncGenerator[Delta, None]:
         attempt = self._attempt(body["model"])
-        patience = LOCAL_STALL_SECONDS if network.is_loopback(self.root) else STALL_SECONDS
+        patience = LOCAL_STALL_SECONDS if clients.is_loopback(self.root) else STALL_SECONDS
         try:
             async with self._open(attempt, path, body, patience) as chunks:
                 async for chunk in chunks:
@@ -105,10 +105,10 @@ class Endpoint:
                 timeout=aiohttp.ClientTimeout(connect=min(CONNECT_SECONDS, patience), sock_read=patience),
             ) as response:
                 if response.status >= 300:
-                    report = await network.read_body(response, LARGEST_ANSWER)
+                    report = await clients.read_body(response, LARGEST_ANSWER)
                     raise http_failure(attempt, response.status, report, response.headers)
-                yield network.chunks(response, LARGEST_ANSWER)
-        except network.TooLargeError:
+                yield clients.chunks(response, LARGEST_ANSWER)
+        except clients.TooLargeError:
             raise _unreadable(attempt) from None
         except (aiohttp.ClientError, TimeoutError) as error:
             raise self._network_failure(attempt, error, patience) from None
@@ -120,7 +120,7 @@ class Endpoint:
             # llama.cpp offers to keep a connection, then closes it. Only a TLS handshake is worth saving.
             connector = aiohttp.TCPConnector(limit=0, force_close=not self.root.startswith("https://"))
             try:
-                self._session = network.session(self.root, connector=connector)
+                self._session = clients.session(self.root, connector=connector)
             except LimpetError as error:  # A fallback on this machine needs no proxy.
                 raise ModelError(str(error)) from None
         return self._session

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from limpet.core.model import ContextOverflowError, ModelError, RejectedError
-from limpet.keys import HIDDEN
-from limpet.network import retry_after
+from limpet.net.clients import retry_after
+from limpet.vault.keys import HIDDEN
 
 _LONGEST_QUOTE = 240
 _DEEPEST_REPORT = 12

@@ -10,7 +10,7 @@ from msgspec import Struct
 from limpet.core.model import Price
 from limpet.models.lookups import Lookup
 from limpet.paths import Paths
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 # The list holds prices that begin on a later date, so even the same list is read again now and then.
 _KEPT_SECONDS = 24 * 3600

@@ -6,7 +6,6 @@ from msgspec import Struct, convert
 from msgspec.structs import replace
 
 from limpet.core.model import FREE, ModelError
-from limpet.keys import Keys
 from limpet.models.catalogue import OllamaCatalogue
 from limpet.models.prices import listed
 from limpet.models.providers import LOCAL, OLLAMA, Provider, configured_provider, vendor_with_key
@@ -15,6 +14,7 @@ from limpet.paths import Paths, write_private
 from limpet.settings import Settings
 from limpet.settings.loading import Tree
 from limpet.settings.schema import ProviderName
+from limpet.vault.keys import Keys
 
 _PROBE_SECONDS = 1
 _TOLD = "proposed-model"

@@ -2,13 +2,13 @@
 
 from msgspec import Struct
 
-from limpet.keys import Keys
 from limpet.models.formats.anthropic import AnthropicMessages
 from limpet.models.formats.base import Format
 from limpet.models.formats.chat import ChatCompletions
 from limpet.models.formats.ollama import OllamaChat
 from limpet.models.formats.responses import Responses
 from limpet.settings import Settings
+from limpet.vault.keys import Keys
 
 LOCAL = "local"
 OWN_KEY = "LIMPET_API_KEY"

@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import Protocol
 
 from limpet.core.model import Model
-from limpet.keys import Keys
 from limpet.models.catalogue import Catalogue
 from limpet.models.providers import LOCAL, PROVIDERS, configured_provider, split_name, vendor_with_key
 from limpet.models.remote import RemoteModel
@@ -12,6 +11,7 @@ from limpet.models.servers import open_catalogue
 from limpet.paths import Paths
 from limpet.progress import Report, silent
 from limpet.settings import Settings
+from limpet.vault.keys import Keys
 
 
 class _Closable(Model, Protocol):

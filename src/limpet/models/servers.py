@@ -1,7 +1,6 @@
 """Where each provider's server is, and which key may go there."""
 
 from limpet.errors import UsageError
-from limpet.keys import Keys
 from limpet.models.addresses import anthropic_root, api_root, host_of, ollama_root, shown
 from limpet.models.catalogue import Catalogue, CompatibleCatalogue, OllamaCatalogue
 from limpet.models.endpoint import Endpoint, Key
@@ -9,6 +8,7 @@ from limpet.models.providers import COMPATIBLE, OLLAMA, OWN_KEY, PROVIDERS, Prov
 from limpet.paths import Paths
 from limpet.settings import Settings
 from limpet.settings.schema import ProviderSettings
+from limpet.vault.keys import Keys
 
 
 def open_catalogue(name: str, settings: Settings, keys: Keys, paths: Paths) -> Catalogue:

@@ -9,11 +9,11 @@ from functools import partial
 from msgspec.structs import replace
 
 from limpet.database import StorageError
-from limpet.doorbell import LONGEST_NAP_SECONDS
 from limpet.errors import one_line
-from limpet.full_disk import until_saved
 from limpet.notifications.courier import Courier, UndeliverableError
 from limpet.notifications.outbox import Notification, Outbox, Priority
+from limpet.system.doorbell import LONGEST_NAP_SECONDS
+from limpet.system.full_disk import until_saved
 
 FIRST_RETRY_SECONDS = 1.0
 LAST_RETRY_SECONDS = 120

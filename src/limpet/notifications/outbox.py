@@ -11,8 +11,8 @@ from msgspec import Struct
 from limpet.core.events import Approval
 from limpet.core.messages import PLAIN, Label
 from limpet.database import Database
-from limpet.doorbell import Doorbell
 from limpet.rows import from_row, to_json
+from limpet.system.doorbell import Doorbell
 
 KEPT_SECONDS = 30 * 86400
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from limpet.addresses import with_scheme
+from limpet.net.addresses import with_scheme
 from limpet.research.pages import Page
 from limpet.writing.citations import CODE_BLOCK, page_key, without_unread
 

@@ -8,7 +8,7 @@ from limpet.core.tool import ToolError
 from limpet.documents import media_type
 from limpet.errors import one_line
 from limpet.research.pages import Page, extracted, is_sound, is_web_address
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.tools.web.fetch import MAX_REDIRECTS, Permit, StatusError, download
 from limpet.tools.web.http import web_url
 from limpet.workers.crew import Crew

@@ -10,13 +10,13 @@ from limpet.database import Database
 from limpet.errors import LimpetError
 from limpet.notifications import Outbox
 from limpet.paths import Paths
-from limpet.presence import find_service
 from limpet.schedule import process
 from limpet.schedule.firing import Firing
 from limpet.schedule.runs import Run
 from limpet.schedule.store import Schedule
 from limpet.schedule.timing import Once
 from limpet.schedule.work import Errand
+from limpet.system.presence import find_service
 
 FOLLOW_SECONDS = 0.2
 PARTING_SECONDS = 2

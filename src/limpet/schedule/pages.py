@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from html.parser import HTMLParser
 
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.tools.web.fetch import HTML_TYPES, as_declared, download
 
 MAX_CHARACTERS = 200_000

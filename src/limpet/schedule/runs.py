@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from limpet.core.events import Answer, Approval
 from limpet.database import Database
-from limpet.doorbell import Doorbell
 from limpet.notifications import Outbox
 from limpet.rows import from_row, to_json
+from limpet.system.doorbell import Doorbell
 
 LATE_SECONDS = 60
 KEPT_SECONDS = 30 * 86400

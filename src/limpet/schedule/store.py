@@ -9,7 +9,6 @@ from msgspec import Struct
 
 from limpet.core.messages import PLAIN, Label
 from limpet.database import Database
-from limpet.doorbell import Doorbell
 from limpet.errors import LimpetError, UsageError
 from limpet.rows import from_row, to_json
 from limpet.schedule.runs import Runs
@@ -17,6 +16,7 @@ from limpet.schedule.timing import DAY, ClockWatch, Every, Timing
 from limpet.schedule.watchers import Watcher
 from limpet.schedule.work import Work
 from limpet.settings.schema import BudgetSettings
+from limpet.system.doorbell import Doorbell
 
 MAX_JOBS = 100_000
 MAX_CHARACTERS = 20_000

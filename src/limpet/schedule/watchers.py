@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from limpet import addresses
 from limpet.errors import LimpetError, UsageError
+from limpet.net import addresses
 
 SECOND_LOOK_SECONDS = 3.0
 SLOW_SECONDS = 3.0

@@ -3,12 +3,12 @@
 import time
 
 from limpet.paths import Paths
-from limpet.presence import find_service
 from limpet.schedule.runs import Run, title_of
 from limpet.schedule.store import Job
 from limpet.schedule.timing import Once, spoken, zone_named
 from limpet.schedule.watchers import Watcher
 from limpet.schedule.work import kind_of
+from limpet.system.presence import find_service
 
 NO_SERVICE = (
     "The service is not running, so nothing happens by itself: a reminder that falls due is held and "

@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from limpet.passphrase import Passphrase
 from limpet.paths import Paths
 from limpet.server.limits import REQUESTS, WRONG_KEYS, Rate
 from limpet.server.responses import failure
 from limpet.settings.schema import ServerSettings
+from limpet.vault.passphrase import Passphrase
 
 OPEN_PATHS = ("/healthz", "/signin")
 COOKIE_SECONDS = 30 * 24 * 3600

@@ -19,11 +19,11 @@ from msgspec.structs import replace
 from limpet.database import Database, StorageError
 from limpet.errors import LimpetError
 from limpet.paths import Paths, private_folder
-from limpet.presence import Presence, announce, environment_marks
 from limpet.server.access import is_loopback_only
 from limpet.server.app import Server
 from limpet.settings import load_settings
 from limpet.settings.schema import ServerSettings
+from limpet.system.presence import Presence, announce, environment_marks
 from limpet.tools.shell.interrupted import settle_all
 
 HANDOVER = "LIMPET_HANDOVER"

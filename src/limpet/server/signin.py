@@ -10,11 +10,11 @@ from urllib.parse import parse_qsl
 
 from aiohttp import web
 
-from limpet.passphrase import PassphraseError
 from limpet.paths import Paths
 from limpet.server import links
 from limpet.server.access import Access
 from limpet.server.limits import MAX_SIGN_IN_BYTES
+from limpet.vault.passphrase import PassphraseError
 
 _HERE = Path(__file__).parent
 _EXPIRED = "That link has been used or has expired."

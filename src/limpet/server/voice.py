@@ -12,7 +12,7 @@ from limpet.errors import LimpetError
 from limpet.server.client import Client, Frame
 from limpet.server.hub import Hub
 from limpet.server.voice_chat import SpokenChat
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.voice import require_extra
 from limpet.voice.events import Asking, StateChanged, VoiceEvent
 from limpet.voice.resident import Microphone

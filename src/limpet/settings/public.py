@@ -2,9 +2,9 @@
 
 import msgspec
 
-from limpet.credentials import Secrets
 from limpet.settings.loading import Tree
 from limpet.settings.schema import Settings
+from limpet.vault.credentials import Secrets
 
 
 def public_settings(settings: Settings) -> Tree:

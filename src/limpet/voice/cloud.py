@@ -8,11 +8,11 @@ from functools import cached_property
 
 import aiohttp
 
-from limpet import network
 from limpet.core.ledger import Charge
 from limpet.core.model import Price, Usage
 from limpet.errors import LimpetError
 from limpet.home import Home
+from limpet.net import clients
 
 PATIENCE_SECONDS = 3
 """Any longer, and the local engine would have been the better answer."""
@@ -38,7 +38,7 @@ class Vendor:
 
     @cached_property
     def _http(self) -> aiohttp.ClientSession:
-        return network.session(self.address)
+        return clients.session(self.address)
 
     async def connect(
         self, path: str, query: Mapping[str, str | list[str]]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from limpet.errors import LimpetError
 from limpet.home import Parts
-from limpet.passphrase import Passphrase
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
+from limpet.vault.passphrase import Passphrase
 from limpet.voice.audio import Samples, decode
 from limpet.voice.names import owner_names
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import accumulate
 
-from limpet.passphrase import Passphrase, pieces, spoken_form
 from limpet.paths import Paths
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
+from limpet.vault.passphrase import Passphrase, pieces, spoken_form
 
 RESEMBLANCE = 0.8
 """Misheard, it still gives much away."""

@@ -17,9 +17,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from limpet import hub
 from limpet.errors import LimpetError
 from limpet.home import Parts
+from limpet.net import hub
 from limpet.progress import Report
 from limpet.voice.audio import SPEAKER_RATE, Samples, resample, thread_count
 

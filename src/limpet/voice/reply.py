@@ -12,7 +12,7 @@ from limpet.core.events import Chunk, Done, Emit, Event, Failed, Notice, ToolCal
 from limpet.core.tool import ToolError
 from limpet.errors import LimpetError
 from limpet.home import Parts
-from limpet.opener import open_on_screen
+from limpet.system.opener import open_on_screen
 from limpet.voice.clauses import Clauses, spoken
 from limpet.voice.events import Problem, Show, ToolRunning
 from limpet.voice.mouth import Mouth

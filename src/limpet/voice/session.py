@@ -11,8 +11,8 @@ from limpet.assistant import Assistant
 from limpet.chat import Chat
 from limpet.core.events import Approver, Emit
 from limpet.notifications import Outbox
-from limpet.passphrase import PassphraseError
-from limpet.threads import in_thread, preload
+from limpet.system.threads import in_thread, preload
+from limpet.vault.passphrase import PassphraseError
 from limpet.voice import engines
 from limpet.voice.alerts import Alerts
 from limpet.voice.audio import MICROPHONE_RATE, Device, Samples

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from limpet.settings.voice import VoiceSettings
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.voice.audio import MICROPHONE_RATE, SPEAKER_RATE, DeviceError, Samples
 from limpet.voice.duplex import BLOCK_SECONDS, Duplex
 from limpet.voice.events import Problem, Show

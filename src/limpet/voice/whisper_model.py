@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from limpet import hub
 from limpet.errors import LimpetError
+from limpet.net import hub
 from limpet.progress import Report
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from limpet.keys import Keys
+from limpet.vault.keys import Keys
 from limpet.workers.outage import PostgresError
 from limpet.workers.steps import Offer, Step, own_version
 

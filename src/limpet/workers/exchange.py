@@ -7,7 +7,7 @@ from contextlib import suppress
 from contextvars import Context
 from typing import TYPE_CHECKING, TypeVar
 
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.workers import roster
 from limpet.workers.outage import PostgresError
 from limpet.workers.postgres import SILENT_SECONDS, Postgres

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from limpet.documents import DocumentError, document_text, read_bytes, read_document
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.workers.crew import Crew
 from limpet.workers.steps import Step
 

@@ -8,7 +8,7 @@ from psycopg.rows import TupleRow
 from sqlalchemy import Engine, create_engine
 from sqlalchemy.exc import SQLAlchemyError
 
-from limpet.keys import Keys
+from limpet.vault.keys import Keys
 from limpet.workers.outage import PostgresError
 
 PASSWORD = "LIMPET_POSTGRES_PASSWORD"

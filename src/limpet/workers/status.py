@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from limpet.keys import Keys
 from limpet.settings import Settings
+from limpet.vault.keys import Keys
 from limpet.workers.outage import PostgresError
 from limpet.workers.steps import Offer, own_version
 

@@ -13,9 +13,9 @@ from limpet.integrations.google import account as google_keys
 from limpet.integrations.google import api, oauth
 from limpet.integrations.mail.account import IMAP_PASSWORD, SMTP_PASSWORD
 from limpet.jobs.watching import run_now
-from limpet.keys import Keys
 from limpet.notifications import Outbox
 from limpet.schedule.store import Schedule
+from limpet.vault.keys import Keys
 from tests.fakes.google import CLIENT, OWNER, serve_google
 from tests.fakes.google_description import faults
 from tests.fakes.scripted import call

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from limpet.cli.connect import connect
 from limpet.errors import LimpetError
 from limpet.integrations.accounts import Server
-from limpet.keys import Keys
 from limpet.settings import load_settings
+from limpet.vault.keys import Keys
 from tests.fakes.google import CLIENT, OWNER
 from tests.integrations.accounts import servers
 from tests.integrations.accounts.servers import PASSWORD

@@ -1,10 +1,10 @@
 import msgspec
 import pytest
 
-from limpet.keys import Keys
 from limpet.memory.records import Memory
 from limpet.memory.store import MemoryStore
 from limpet.settings.schema import Settings
+from limpet.vault.keys import Keys
 
 
 class Store(MemoryStore):

@@ -12,10 +12,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from limpet import addresses
 from limpet.core.effects import Effect
 from limpet.core.origin import Origin
 from limpet.core.tool import ToolError
+from limpet.net import addresses
 from limpet.settings.schema import SandboxSettings, ToolSettings
 from limpet.tools import sandbox
 from limpet.tools.sandbox import landlock, process, seatbelt

@@ -2,9 +2,9 @@ import socket
 
 import pytest
 
-from limpet.keys import Keys
 from limpet.settings.schema import Settings, WebSettings
 from limpet.tools.web import web_tools
+from limpet.vault.keys import Keys
 from tests.fakes.context import call, make_context
 from tests.fakes.site import serve_site
 

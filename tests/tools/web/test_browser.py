@@ -5,8 +5,8 @@ import psutil
 import pytest
 from aiohttp import web
 
-from limpet import addresses
 from limpet.core.tool import ToolError
+from limpet.net import addresses
 from limpet.settings.schema import WebSettings
 from limpet.tools.web import browser
 

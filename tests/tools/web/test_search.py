@@ -6,7 +6,7 @@ from ddgs.exceptions import DDGSException
 from ddgs.http_client import HttpClient
 
 from limpet.core.tool import ToolError
-from limpet.keys import Keys
+from limpet.vault.keys import Keys
 
 KEY = "key-0123456789"
 HIT = {"title": "Tides", "url": "https://shore.example/tides", "content": "High at\n14:05."}

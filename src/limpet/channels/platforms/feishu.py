@@ -30,7 +30,7 @@ from limpet.channels.platforms import feishu_socket
 from limpet.channels.platforms.feishu_formats import CardMarkdown, Event, card
 from limpet.channels.platforms.feishu_socket import Login, Report
 from limpet.channels.platforms.web_api import UPLOAD_PATIENCE, AccessToken, WebApi, as_json
-from limpet.network import PATIENCE_SECONDS
+from limpet.net.clients import PATIENCE_SECONDS
 from limpet.settings.channels import FeishuSettings
 
 _IMAGE_BYTES = 10_000_000

@@ -31,7 +31,7 @@ from limpet.channels.platform import (
 )
 from limpet.channels.platforms.slack_formats import Message, MessageEvent, Mrkdwn, Press, blocks
 from limpet.channels.platforms.web_api import SILENT, UPLOAD_PATIENCE, WebApi
-from limpet.network import PATIENCE_SECONDS, retry_after
+from limpet.net.clients import PATIENCE_SECONDS, retry_after
 from limpet.settings.channels import SlackSettings
 
 SCOPES = ("app_mentions:read", "chat:write", "files:read", "files:write", "im:history", "reactions:write")

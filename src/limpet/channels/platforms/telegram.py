@@ -39,7 +39,7 @@ from limpet.channels.platform import (
     utf16_units,
 )
 from limpet.channels.text.markup import Markup
-from limpet.network import PATIENCE_SECONDS
+from limpet.net.clients import PATIENCE_SECONDS
 from limpet.settings.channels import TelegramSettings
 
 POLL_SECONDS = 50

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import aiohttp
 import msgspec
 
-from limpet.addresses import is_plainly_private
 from limpet.channels.downloads import fetch_file
 from limpet.channels.platform import PlatformError, RefusedError, reaching
-from limpet.network import PATIENCE_SECONDS, Answer, proxy_for, read_body, session
+from limpet.net.addresses import is_plainly_private
+from limpet.net.clients import PATIENCE_SECONDS, Answer, proxy_for, read_body, session
 
 T = TypeVar("T")
 

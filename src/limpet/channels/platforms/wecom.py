@@ -27,7 +27,7 @@ from limpet.channels.platform import (
 )
 from limpet.channels.platforms.web_api import WebApi, as_json, texts
 from limpet.channels.platforms.wecom_formats import Media, Message, RobotMarkdown
-from limpet.network import PATIENCE_SECONDS
+from limpet.net.clients import PATIENCE_SECONDS
 from limpet.settings.channels import WeComSettings
 
 _CHUNK_BYTES = 512 * 1024

@@ -10,7 +10,7 @@ from limpet.cli.progress import ProgressBars
 from limpet.core.events import Approver, Event
 from limpet.core.messages import Message
 from limpet.progress import Report
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 Start = Callable[[Approver | None], AsyncGenerator[Event, None]]
 

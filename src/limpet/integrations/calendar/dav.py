@@ -14,7 +14,7 @@ from limpet.errors import LimpetError
 from limpet.integrations.accounts import CHANGED_MEANWHILE, Server, web_client
 from limpet.integrations.calendar.recurrence import stamp
 from limpet.integrations.results import line
-from limpet.network import Answer, BlockingClient
+from limpet.net.clients import Answer, BlockingClient
 
 MAX_REDIRECTS = 5
 _NAMES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav"}

@@ -12,7 +12,7 @@ from limpet.integrations.calendar.events import Event, Span, instant
 from limpet.integrations.calendar.times import days_from, now_in
 from limpet.integrations.results import literal
 from limpet.schedule.watchers import Sighting
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 NOTICE_MINUTES = 15
 

@@ -2,7 +2,6 @@
 
 import re
 
-from limpet import addresses
 from limpet.core.effects import Action, Effect
 from limpet.core.messages import PRIVATE
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolError, ToolResult, tool
@@ -10,6 +9,7 @@ from limpet.integrations.desktop.interface import Tab, missing
 from limpet.integrations.desktop.rights import harmless_if_clean
 from limpet.integrations.desktop.system import desktop
 from limpet.integrations.results import Page, page_of
+from limpet.net import addresses
 from limpet.settings.schema import WebSettings
 
 TABS_AT_ONCE = 50
@@ -60,7 +60,7 @@ def browser_tools(web: WebSettings) -> list[Tool]:
     @tool(effect=Effect.FETCH, assess=_visit)
     async def open_url(url: str) -> str:
         """Open a website in a new tab of the owner's browser. You do not see the page."""
-        from limpet.opener import open_on_screen
+        from limpet.system.opener import open_on_screen
         from limpet.tools.web import http
 
         address = http.web_url(url)

@@ -4,7 +4,7 @@ import subprocess
 from tempfile import TemporaryFile
 
 from limpet.core.tool import ToolError
-from limpet.keys import environment_without_keys
+from limpet.vault.keys import environment_without_keys
 
 SECONDS = 60
 """Long enough to answer the question that macOS asks the first time."""

@@ -18,7 +18,7 @@ from limpet.home import Parts
 from limpet.integrations.desktop.interface import Button, missing
 from limpet.integrations.desktop.system import desktop
 from limpet.prompts import prompt
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 if TYPE_CHECKING:
     from limpet.integrations.desktop.capture import Screenshot

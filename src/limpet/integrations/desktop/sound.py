@@ -14,7 +14,7 @@ from limpet.home import Parts
 from limpet.integrations.desktop.interface import Transport, Volume, missing
 from limpet.integrations.desktop.rights import if_able
 from limpet.integrations.desktop.system import desktop
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 YOUTUBE_MUSIC = "https://music.youtube.com"
 _VIDEO = re.compile(r"https://(?:www\.|music\.|m\.)?youtube\.com/watch\?v=([\w-]{11})(?:&|$)", re.ASCII)
@@ -90,7 +90,7 @@ def sound_tools(parts: Parts) -> list[Tool]:
 
 async def _play_on_youtube(query: str, parts: Parts, context: ToolContext) -> str:
     """Of a search result only the video's id is used, so it can send the browser nowhere else."""
-    from limpet.opener import open_on_screen
+    from limpet.system.opener import open_on_screen
     from limpet.tools.web.search import find
 
     if is_enabled(parts.settings.tools, "web_search", context.origin):

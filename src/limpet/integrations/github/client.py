@@ -17,7 +17,7 @@ from limpet.home import Parts
 from limpet.integrations.accounts import web_client
 from limpet.integrations.github.records import Complaint
 from limpet.integrations.github.store import EVERYTHING, Store, Stored
-from limpet.network import UNKNOWN_OUTCOME, Answer, Client, NetworkError, TooLargeError, retry_after
+from limpet.net.clients import UNKNOWN_OUTCOME, Answer, Client, NetworkError, TooLargeError, retry_after
 
 T = TypeVar("T")
 

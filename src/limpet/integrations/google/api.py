@@ -14,7 +14,7 @@ from limpet.integrations.accounts import CHANGED_MEANWHILE, web_client
 from limpet.integrations.google import oauth
 from limpet.integrations.google.account import CLIENT_SECRET, REFRESH_TOKEN
 from limpet.integrations.results import line
-from limpet.network import UNKNOWN_OUTCOME, Answer, BlockingClient, retry_after
+from limpet.net.clients import UNKNOWN_OUTCOME, Answer, BlockingClient, retry_after
 
 API_URL = "https://{host}.googleapis.com"
 BACKOFF_SECONDS = (1.0, 2.0, 4.0)

@@ -15,8 +15,8 @@ import msgspec
 from limpet.errors import LimpetError, UsageError
 from limpet.integrations.accounts import web_client
 from limpet.integrations.results import line
-from limpet.network import BlockingClient
-from limpet.threads import in_thread
+from limpet.net.clients import BlockingClient
+from limpet.system.threads import in_thread
 
 CONSENT_URL = "https://accounts.google.com/o/oauth2/v2/auth"
 TOKEN_URL = "https://oauth2.googleapis.com/token"

@@ -20,7 +20,7 @@ from limpet.integrations.mail.letters import SUMMARY_HEADERS, Letter, summary
 from limpet.integrations.mail.mailbox import Query, Summary, Triage
 from limpet.integrations.mail.smtp import Smtp
 from limpet.integrations.results import line
-from limpet.network import PATIENCE_SECONDS
+from limpet.net.clients import PATIENCE_SECONDS
 from limpet.settings.accounts import MailSettings
 
 MAX_MESSAGE_BYTES = 60_000_000

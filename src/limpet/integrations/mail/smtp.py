@@ -9,7 +9,7 @@ from email.message import EmailMessage
 from limpet.errors import LimpetError
 from limpet.integrations.accounts import Server
 from limpet.integrations.results import line
-from limpet.network import PATIENCE_SECONDS
+from limpet.net.clients import PATIENCE_SECONDS
 from limpet.settings.accounts import MailSettings
 
 _OWN_NAME = "[127.0.0.1]"

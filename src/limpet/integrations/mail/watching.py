@@ -11,7 +11,7 @@ from limpet.integrations.mail.account import is_connected, missing, open_mailbox
 from limpet.integrations.mail.mailbox import Mailbox, Query, Summary
 from limpet.integrations.results import first_few, literal
 from limpet.schedule.watchers import Sighting
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 WATCHED = 200
 BRIEFED = 30

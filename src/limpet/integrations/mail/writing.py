@@ -13,7 +13,7 @@ from limpet.integrations.mail.composing import SUBJECT_CHARACTERS, Outgoing, rep
 from limpet.integrations.mail.letters import Letter
 from limpet.integrations.results import line
 from limpet.integrations.sending import refuse_keys, require_approved
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 MAX_ATTACHED_BYTES = 25_000_000
 

@@ -3,15 +3,15 @@
 import asyncio
 from typing import NamedTuple
 
-from limpet.addresses import PrivateAddressError, is_plainly_private, with_scheme
 from limpet.core.tool import ToolError
 from limpet.errors import LimpetError
 from limpet.home import Parts
 from limpet.integrations.servers import aws, cloud
 from limpet.integrations.servers.cloud import Instance, Survey
+from limpet.net.addresses import PrivateAddressError, is_plainly_private, with_scheme
 from limpet.schedule.watchers import Certificate, Site
 from limpet.settings.operations import ServiceSettings
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 FINE = "fine"
 UNKNOWN = "unknown"

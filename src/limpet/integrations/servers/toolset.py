@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 
-from limpet.addresses import with_scheme
 from limpet.core.effects import Action, Effect
 from limpet.core.ledger import Charge
 from limpet.core.messages import PRIVATE
@@ -12,6 +11,7 @@ from limpet.home import Parts
 from limpet.integrations.results import Page, page_of
 from limpet.integrations.servers import aws, health
 from limpet.integrations.servers.cloud import Survey
+from limpet.net.addresses import with_scheme
 from limpet.schedule.watchers import Certificate, Site
 from limpet.settings.operations import ServiceSettings
 

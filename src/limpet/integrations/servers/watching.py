@@ -14,7 +14,7 @@ from limpet.integrations.servers.cloud import Survey
 from limpet.integrations.servers.health import FINE, HOW_TO_NAME, UNKNOWN, Finding, examine
 from limpet.schedule import watchers
 from limpet.schedule.watchers import Sighting
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 NEWS_SHOWN = 20
 

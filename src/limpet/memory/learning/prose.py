@@ -2,8 +2,8 @@
 
 import re
 
-from limpet.keys import HIDDEN
 from limpet.memory.claims import sentences
+from limpet.vault.keys import HIDDEN
 
 READ_CHARACTERS = 20_000
 LONGEST_SENTENCE = 600

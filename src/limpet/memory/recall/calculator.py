@@ -13,7 +13,7 @@ from typing import Any
 
 from limpet.errors import LimpetError
 from limpet.memory.recall.turnstile import Turnstile
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 
 class CalculatorError(LimpetError):

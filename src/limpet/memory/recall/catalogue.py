@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from limpet import hub
 from limpet.errors import LimpetError
+from limpet.net import hub
 
 SOURCE_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 

@@ -12,8 +12,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper
 
-from limpet.hub import writing_to
 from limpet.memory.recall.catalogue import LocalModel
+from limpet.net.hub import writing_to
 from limpet.paths import write_private
 
 _FUSED = "com.microsoft"

@@ -5,12 +5,12 @@ from array import array
 from collections.abc import Sequence
 from typing import Protocol
 
-from limpet import hub
 from limpet.errors import LimpetError
 from limpet.memory.recall.calculator import CALCULATOR, Calculator
 from limpet.memory.recall.catalogue import SOURCE_FILES, LocalModel
+from limpet.net import hub
 from limpet.progress import Progress, Report, silent
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 Vectors = list["array[float]"]
 """Of 32-bit floats. `numpy.array` takes them as they are."""

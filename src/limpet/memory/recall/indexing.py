@@ -21,7 +21,7 @@ from limpet.memory.recall.spaces import Packed, Space, Spaces, Unembedded
 from limpet.models.lookups import Lookup
 from limpet.paths import Paths
 from limpet.progress import Progress, Report, silent
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.workers.crew import Crew
 
 log = logging.getLogger(__name__)

@@ -8,16 +8,16 @@ from msgspec import Struct
 from limpet.core.ledger import Charge, Ledger
 from limpet.core.model import ModelError, Price, Usage
 from limpet.core.tokens import text_tokens
-from limpet.keys import Keys
 from limpet.memory.recall.encoders import Vectors
 from limpet.models import prices
 from limpet.models.addresses import api_root, ollama_root
 from limpet.models.endpoint import Endpoint, Key
 from limpet.models.providers import OLLAMA, PROVIDERS
-from limpet.network import is_loopback
+from limpet.net.clients import is_loopback
 from limpet.paths import Paths
 from limpet.progress import Report
 from limpet.settings.schema import MemorySettings
+from limpet.vault.keys import Keys
 
 _DEFAULT_MODELS = {"ollama": "nomic-embed-text", "openai": "text-embedding-3-small"}
 _ENGLISH_ONLY = ("nomic-embed-text", "all-minilm", "mxbai-embed-large")

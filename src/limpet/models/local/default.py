@@ -5,11 +5,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from limpet import hub
 from limpet.errors import LimpetError
 from limpet.models.local import tryout, weights
 from limpet.models.local.recipes import SMOLLM2
 from limpet.models.local.weights import HubName, Weights
+from limpet.net import hub
 from limpet.paths import Paths, write_private
 from limpet.progress import Report
 

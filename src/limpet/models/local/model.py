@@ -24,7 +24,7 @@ from limpet.models.remote import RemoteModel
 from limpet.paths import Paths
 from limpet.progress import Progress, Report, silent
 from limpet.settings import Settings
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 log = logging.getLogger("limpet.local")
 

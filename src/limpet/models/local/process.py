@@ -14,7 +14,7 @@ from typing import IO
 
 from limpet.core.model import ModelError
 from limpet.models.local.weights import Weights, total_memory
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 
 _CHILD = Path(__file__).with_name("child.py")
 _LOG_PREFIX = re.compile(r"^[\d.]+ E +(\w+ +)?\w+: ")

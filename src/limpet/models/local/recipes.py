@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from limpet import hub
 from limpet.models.local.weights import Weights, require_memory
+from limpet.net import hub
 from limpet.paths import Paths
 from limpet.progress import Progress, Report
 

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from limpet import hub
 from limpet.errors import LimpetError
+from limpet.net import hub
 from limpet.paths import write_private
 from limpet.progress import Report
 

@@ -7,11 +7,11 @@ from functools import partial
 
 from limpet.core.tool import Tool
 from limpet.errors import LimpetError
-from limpet.keys import Keys
 from limpet.paths import Paths
 from limpet.settings.schema import Settings
 from limpet.tools.mcp.listing import Listed, tool_names, validate
 from limpet.tools.mcp.server import Server, missing_sdk
+from limpet.vault.keys import Keys
 
 _log = logging.getLogger("limpet.mcp")
 

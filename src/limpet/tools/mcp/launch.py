@@ -6,9 +6,9 @@ import re
 from msgspec.structs import replace
 
 from limpet.errors import LimpetError
-from limpet.keys import Keys
 from limpet.paths import Paths
 from limpet.settings.schema import McpServer
+from limpet.vault.keys import Keys
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _SECRET_NAME = re.compile(r"key|token|secret|passw|auth|cookie", re.IGNORECASE)

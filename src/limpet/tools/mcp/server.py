@@ -15,12 +15,12 @@ import msgspec
 
 from limpet.core.tool import Arguments, ToolError, ToolResult
 from limpet.errors import LimpetError, MissingExtraError
-from limpet.keys import Keys
 from limpet.paths import Paths, private_folder, write_private
 from limpet.settings.schema import McpServer
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.tools.mcp.launch import filled_in
 from limpet.tools.mcp.listing import Listed
+from limpet.vault.keys import Keys
 
 if TYPE_CHECKING:
     from limpet.tools.mcp.connection import Connection

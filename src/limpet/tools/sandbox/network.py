@@ -5,8 +5,8 @@ import socket
 from collections.abc import Sequence
 from typing import Self
 
-from limpet import addresses
 from limpet.errors import LimpetError
+from limpet.net import addresses
 from limpet.tools.proxy import Proxy
 
 _REFUSALS_SHOWN = 5

@@ -10,9 +10,9 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 from typing import TYPE_CHECKING, NamedTuple
 
-from limpet.keys import environment_without_keys
 from limpet.settings import Settings
 from limpet.tools.sandbox.reach import Reach
+from limpet.vault.keys import environment_without_keys
 
 if TYPE_CHECKING:
     import psutil

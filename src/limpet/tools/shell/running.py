@@ -10,7 +10,7 @@ from limpet.files.labels import file_label
 from limpet.files.undo.log import UndoLog
 from limpet.paths import Paths
 from limpet.settings.schema import Settings
-from limpet.threads import to_the_end
+from limpet.system.threads import to_the_end
 from limpet.tools.sandbox import UNCONFINED, Sandbox, best_sandbox, run
 from limpet.tools.sandbox.process import Limits, Outcome
 from limpet.tools.sandbox.reach import Reach

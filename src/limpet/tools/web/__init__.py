@@ -4,8 +4,8 @@ import warnings
 
 from limpet.core.effects import Effect
 from limpet.core.tool import Tool, ToolResult, tool
-from limpet.keys import Keys
 from limpet.settings.schema import Settings
+from limpet.vault.keys import Keys
 
 # Importing trafilatura would print this on the owner's terminal.
 warnings.filterwarnings("ignore", "SOCKS support in urllib3")

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from limpet import addresses
 from limpet.core.tool import ToolError
 from limpet.errors import MissingExtraError
-from limpet.network import MAX_BYTES, TooLargeError
+from limpet.net import addresses
+from limpet.net.clients import MAX_BYTES, TooLargeError
 from limpet.settings.schema import WebSettings
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
 from limpet.tools.proxy import Proxy
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
-from limpet import addresses
 from limpet.core.messages import Image
 from limpet.core.tool import ToolError, ToolResult
 from limpet.documents import document_text, is_document, media_type
-from limpet.network import MAX_BYTES, read_body
-from limpet.threads import in_thread
+from limpet.net import addresses
+from limpet.net.clients import MAX_BYTES, read_body
+from limpet.system.threads import in_thread
 from limpet.tools.web import http
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")

@@ -6,9 +6,9 @@ from http.client import responses
 
 from yarl import URL
 
-from limpet import network
-from limpet.addresses import PrivateAddressError, with_scheme
 from limpet.core.tool import ToolError
+from limpet.net import clients
+from limpet.net.addresses import PrivateAddressError, with_scheme
 
 SECONDS = 30
 
@@ -29,7 +29,7 @@ def status_text(status: int) -> str:
 def explained(url: URL) -> Iterator[None]:
     """Turns whatever keeps a site from being read into a line for the model."""
     try:
-        with network.explained(url.host or ""):
+        with clients.explained(url.host or ""):
             yield
-    except (PrivateAddressError, network.NetworkError, network.TooLargeError) as error:
+    except (PrivateAddressError, clients.NetworkError, clients.TooLargeError) as error:
         raise ToolError(str(error)) from None

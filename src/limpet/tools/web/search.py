@@ -6,10 +6,10 @@ from typing import NamedTuple
 import msgspec
 
 from limpet.core.tool import ToolError
-from limpet.keys import Keys
-from limpet.network import Client
+from limpet.net.clients import Client
 from limpet.settings.schema import WebSettings
-from limpet.threads import in_thread
+from limpet.system.threads import in_thread
+from limpet.vault.keys import Keys
 
 _RESULTS = 8
 _LONGEST_QUERY = 400  # Tavily's limit.

@@ -5,8 +5,8 @@ import zlib
 
 import msgspec
 
-from limpet.keys import KNOWN_KEYS
 from limpet.paths import Paths, write_private
+from limpet.vault.keys import KNOWN_KEYS
 
 _CHOOSING_A_MODEL = ("LIMPET_PROVIDER", "LIMPET_MODEL", "LIMPET_BASE_URL", "OLLAMA_HOST", *KNOWN_KEYS)
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from limpet.errors import LimpetError
-from limpet.keys import environment_without_keys
+from limpet.vault.keys import environment_without_keys
 
 FAILURE_SECONDS = 1
 """An opener that is still running after this long has become the viewer."""

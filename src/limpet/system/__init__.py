@@ -1,0 +1,1 @@
+"""What Limpet needs of the operating system: threads, other processes, the disk and the desktop."""
