@@ -49,6 +49,8 @@ class Reply(Struct, frozen=True):
     usage: Usage | None
     """None when the server reported none."""
     stop: Literal["end", "length", "refusal"] = "end"
+    caveat: str = ""
+    """What the owner must know of this reply, whatever it says itself."""
 
 
 Delta = TextDelta | ThinkingDelta | Reply

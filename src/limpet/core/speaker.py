@@ -48,6 +48,8 @@ class Speaker:
             raise
         rest, calls = written.finish()
         show(rest)
+        if reply.caveat:
+            scene.emit(Notice(reply.caveat))
         message = reply.message
         if calls:
             text = "".join(shown).strip()

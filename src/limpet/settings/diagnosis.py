@@ -13,7 +13,7 @@ _TYPE_NAMES = {
     "`float`": "a number",
     "`str`": "text",
     "`bool`": "true or false",
-    "`array`": "a [list]",
+    "`array`": 'a list such as ["a", "b"]',
     "`object`": "a table",
 }
 
