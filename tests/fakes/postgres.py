@@ -6,8 +6,10 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from limpet.paths import Paths
@@ -71,6 +73,22 @@ class Cluster:
     def stop(self):
         self._server.send_signal(2)  # "Fast": it closes every connection.
         self._server.wait()
+
+    @contextmanager
+    def frozen(self):
+        """Its connections stay open, and nothing answers on them."""
+        server = psutil.Process(self.pid)
+        server.suspend()
+        children = server.children()
+        try:
+            for each in children:
+                with suppress(psutil.NoSuchProcess):
+                    each.suspend()
+            yield
+        finally:
+            for each in (*children, server):
+                with suppress(psutil.NoSuchProcess):
+                    each.resume()
 
     def address(self, database="postgres"):
         return f"postgresql://limpet@127.0.0.1:{self.port}/{database}"

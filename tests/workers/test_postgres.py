@@ -16,6 +16,7 @@ from limpet.schedule.timing import Once
 from limpet.schedule.work import Rights, Task
 from limpet.settings.schema import PermissionSettings
 from limpet.vault.keys import Keys
+from limpet.workers.outage import PostgresError
 from limpet.workers.postgres import PASSWORD, Postgres
 from limpet.workers.queues import SCHEMA, Queues
 from limpet.workers.roster import Lease
@@ -78,6 +79,38 @@ async def test_turns_go_on_and_new_ones_begin_when_postgres_stops(
             cluster.start()
     assert [each.text.split()[-1] for each in Outbox(database).recent()] == ["First.", "Second."]
     assert (len(server.chats), "Cannot use Postgres" in caplog.text) == (2, True)
+
+
+async def test_jobs_begin_and_end_while_postgres_is_frozen(
+    queues, cluster, server, task, database, monkeypatch
+):
+    slow = threading.Event()
+    server.script(Say("First.", gate=slow), "Second.")
+    Firing(database).fire(task("One"), 0)
+    async with Assistant() as assistant:
+        working = asyncio.create_task(run_waiting(assistant))
+        await until(lambda: server.chats)
+        monkeypatch.setattr("limpet.workers.postgres.SILENT_SECONDS", 1)
+        monkeypatch.setattr("limpet.workers.postgres.CONNECT_SECONDS", 2)
+        with cluster.frozen():
+            Firing(database).fire(task("Two"), 0)
+            await until(lambda: Outbox(database).recent())
+            slow.set()
+            await working
+    assert [each.text.split()[-1] for each in Outbox(database).recent()] == ["First.", "Second."]
+
+
+@pytest.mark.parametrize(
+    ("database", "cure"),
+    [
+        ("missing", "Create it"),
+        ("postgres?sslmode=require", "sslmode"),
+        ("postgres?sslmode=verify_full", "Correct `workers.postgres`"),
+    ],
+)
+def test_a_wrong_address_is_told_with_its_own_cure(queues, cluster, paths, database, cure):
+    with pytest.raises(PostgresError, match=cure):
+        Postgres(cluster.address(database), Keys(paths)).connect()
 
 
 def test_a_pending_run_follows_the_setting_there_and_back(queues, cluster, server, task, configure):

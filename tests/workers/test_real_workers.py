@@ -173,6 +173,7 @@ async def test_a_worker_keeps_its_own_guard_and_name_and_rejoins_a_restarted_pos
     assert await crew.hand_over(Fetch(f"http://{other_name}/about", (other_name,), True)) is None
     assert await crew.hand_over(Fetch(allowed.url, (), True)) is None
     assert world.fetched == []
+    assert worker.said.count("are left to the owner") == worker.said.count(f"Pages of {other_name}") == 1
     assert (await crew.hand_over(allowed)).title == "About"
     configure(memory={"embed_provider": "none"})
     assert "another --name" in run("worker", "--name", "one", status=1).stderr

@@ -16,6 +16,7 @@ from limpet.memory.recall.catalogue import local_model
 from limpet.memory.recall.encoders import LocalEncoder
 from limpet.memory.recall.sharing import Embed
 from limpet.models import Models
+from limpet.net.addresses import is_plainly_private
 from limpet.paths import Paths
 from limpet.progress import Report
 from limpet.research.reading import PAGES, Fetch
@@ -58,6 +59,7 @@ class Worker:
         self._encoder: LocalEncoder | None = None
         self._model: Model | None = None
         self._is_launched = False
+        self._refused_hosts: set[str] = set()
 
     async def run(self, model_name: str | None) -> None:
         """Until it is cancelled. Once it has joined, it waits out any trouble with Postgres."""
@@ -142,9 +144,7 @@ class Worker:
     async def _perform(self, step: AnyStep) -> object:
         match step:
             case Fetch():
-                # A private address means another machine here, so it takes both sides' word.
-                both = tuple(each for each in step.allow_hosts if each in self._settings.web.allow_hosts)
-                return await replace(step, allow_hosts=both).perform()
+                return await self._as_allowed_here(step).perform()
             case Parse():
                 return await step.perform()
             case Embed() if self._encoder:
@@ -152,3 +152,15 @@ class Worker:
             case Ask() if self._model:
                 return await step.perform(self._model)
         raise LimpetError(f"This worker does not offer {step.skill}.")
+
+    def _as_allowed_here(self, step: Fetch) -> Fetch:
+        """A private address means another machine here, so it takes both sides' word."""
+        both = tuple(each for each in step.allow_hosts if each in self._settings.web.allow_hosts)
+        for entry in set(step.allow_hosts) - {*both, *self._refused_hosts}:
+            if is_plainly_private(step.url, both) and not is_plainly_private(step.url, [entry]):
+                self._refused_hosts.add(entry)
+                log.warning(
+                    "Pages of %s are left to the owner. To take them, add it to `web.allow_hosts` here.",
+                    entry,
+                )
+        return replace(step, allow_hosts=both)

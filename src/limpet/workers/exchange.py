@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from limpet.system.threads import in_thread
 from limpet.workers import roster
 from limpet.workers.outage import PostgresError
-from limpet.workers.postgres import SILENT_SECONDS, Postgres
+from limpet.workers.postgres import NO_ANSWER, SILENT_SECONDS, Postgres
 from limpet.workers.sealing import KeyPair, seal
 from limpet.workers.steps import Offer
 
@@ -100,4 +100,4 @@ class Exchange:
                 # In a context of its own, or DBOS would take the call for a part of the job's workflow.
                 return await in_thread(lambda: Context().run(work))
         except TimeoutError:
-            raise self._postgres.failure("it does not answer") from None
+            raise self._postgres.failure(NO_ANSWER) from None
