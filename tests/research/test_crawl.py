@@ -82,6 +82,16 @@ async def test_a_second_crawl_replaces_what_changed_and_leaves_out_what_was_forg
     assert "oysters" in left.text
 
 
+async def test_two_crawls_of_one_site_take_turns(crawl, world, work, paths, outbox, monkeypatch):
+    monkeypatch.setattr("limpet.integrations.research.find_service", lambda paths: True)
+    world.site.pages["/"] = linking("Welcome aboard.", "/about", "/sales")
+    await crawl()
+    await crawl()
+    await work(paths)
+    assert [each.text.endswith("memory: 4.") for each in outbox.recent()] == [True, True]
+    assert world.fetched == ["/", "/about", "/sales", "/team"] * 2
+
+
 async def test_a_private_address_is_denied_before_any_job_is_made(use, schedule):
     async with serve_site() as private:
         assert "Denied" in (await use("crawl_site", url=private.url)).text

@@ -4,6 +4,7 @@ import asyncio
 import mimetypes
 import time
 from collections.abc import Callable, Iterator
+from weakref import WeakValueDictionary
 
 from yarl import URL
 
@@ -31,6 +32,8 @@ STORED, FORBIDDEN, ELSEWHERE = "stored", "closed to robots", "leading off the si
 UNLISTED, REPEATED, EMPTY, UNREADABLE = "marked noindex", "repeating another", "without text", "unreadable"
 _NOT_PAGES = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", "application/")
 _DOCUMENTS = ("pdf", "xhtml+xml", "wordprocessingml.document", "php")
+_turns: WeakValueDictionary[tuple[str, int | None], asyncio.Lock] = WeakValueDictionary()
+"""By site. Two crawls at once would ask it twice as often, and take each other's pages for repeats."""
 
 
 class _OutOfBoundsError(Exception):
@@ -45,13 +48,23 @@ class Crawler:
         self._frontier = Frontier(parts.home.database, stable_id(work.scope, work.url), run_id)
         self._robots = Robots(parts.settings.web.allow_hosts)
         self._importer = Transfer(parts)
-        self._last_request = time.monotonic()  # Before a crash, there may just have been one.
+        self._last_request = 0.0
         self._failures = 0
         self._obstacle = ""
         """What to say if no page at all is stored."""
 
     async def crawl(self) -> str:
         """Returns what the chat is told."""
+        turn = _turns.setdefault(_site(self._start), asyncio.Lock())
+        if turn.locked():
+            self._show("Waiting for another crawl of this site.")
+        async with turn:
+            self._last_request = (
+                time.monotonic()
+            )  # Another crawl, or one that crashed, may just have made one.
+            return await self._read_site()
+
+    async def _read_site(self) -> str:
         frontier, deadline = self._frontier, time.monotonic() + LONGEST_RUN_SECONDS
         frontier.begin(self._work.url)
         outcomes = frontier.outcomes()
