@@ -192,3 +192,13 @@ async def test_a_pipeline_shows_each_step(client, model):
 async def test_a_message_with_an_unreadable_attachment_is_handed_back(client, model):
     await client.send("chat", text="Look", attachments=[{"name": "a.bin", "data": "AAAAAP8A"}])
     assert (await client.until("error"))["kind"] == "usage"
+
+
+async def test_words_typed_while_a_question_is_open_refuse_it_and_steer(client, model, outside_file):
+    model.says(outside_file)
+    await client.send("chat", text="Go", session_id="s")
+    await client.until("approval")
+    await client.send("steer", session_id="s", text="Not there, please")
+    await client.until("done")
+    assert "Not there, please" in model.last
+    assert "Declined" in model.results[-1].text

@@ -13,8 +13,19 @@ from msgspec.structs import replace
 
 from limpet.channels.conversations import Conversations
 from limpet.channels.questions import question_number, question_text
-from limpet.chat import Chat
-from limpet.core.events import Answer, Approval, Done, Failed, Notice, Steered, ToolCalled
+from limpet.chat import Chat, Events
+from limpet.core.events import (
+    Answer,
+    Approval,
+    Approver,
+    Done,
+    Event,
+    Failed,
+    Notice,
+    SessionOpened,
+    Steered,
+    ToolCalled,
+)
 from limpet.core.inbox import Inbox
 from limpet.core.messages import Message, Note
 from limpet.core.recovery import CUT_OFF
@@ -25,11 +36,13 @@ from limpet.prompts import prompt
 GUEST_FAILURE = "I could not answer that. Please try again later."
 """The real cause may name the owner's spending or files."""
 GUEST_CAP = "I have used up today's allowance. Please ask again tomorrow."
+STOPPED = Failed("Stopped.", "cancelled")
 
 
 @dataclass(frozen=True)
 class Question:
     number: int
+    approval: Approval
     answer: asyncio.Future[Answer]
 
 
@@ -43,6 +56,8 @@ class Answerer:
         self._history = home.parts().sessions.history(chat.id)
         self._asked = Counter[int]()
         self._has_news = False
+        self._onlookers: set[asyncio.Queue[Event]] = set()
+        self._call: ToolCalled | None = None
         self._in_step = asyncio.Event()
         if not (self.owes_reply and home.audit.is_paused(chat.id)):
             self._in_step.set()
@@ -70,6 +85,40 @@ class Answerer:
             self.question = None
             question.answer.set_result(answer)
 
+    async def join(self, approver: Approver | None) -> Events:
+        """The open question and the rest of its turn, for the app or a terminal. The first answer counts."""
+        events: asyncio.Queue[Event] = asyncio.Queue()
+        events.put_nowait(SessionOpened(self.chat.id))
+        if self._call:
+            events.put_nowait(self._call)
+        events.put_nowait(self.question.approval if self.question else STOPPED)
+        self._onlookers.add(events)
+        asking: list[asyncio.Task[None]] = []
+        try:
+            while not isinstance(event := await events.get(), Done | Failed):
+                if asking and not isinstance(event, Notice):  # Answered, here or in the chat app.
+                    asking.pop().cancel()
+                if isinstance(event, Approval) and approver:
+                    asking.append(asyncio.create_task(self._ask_onlooker(approver, event)))
+                yield event
+            yield event
+        finally:
+            self._onlookers.discard(events)
+            for task in asking:
+                task.cancel()
+
+    async def _ask_onlooker(self, approver: Approver, approval: Approval) -> None:
+        answer = await approver(approval)
+        if self.question and self.question.approval.id == approval.id:
+            with self._database.transaction(durable=True):
+                self.give(answer)
+
+    def _show(self, event: Event) -> None:
+        if isinstance(event, ToolCalled):
+            self._call = event
+        for events in self._onlookers:
+            events.put_nowait(event)
+
     def say(self, text: str, *, key: str | None = None, approval: Approval | None = None) -> None:
         Outbox(self._database).post(text, chat=self.chat.id, priority="reply", key=key, approval=approval)
 
@@ -89,6 +138,7 @@ class Answerer:
                 await self._turn()
         finally:
             self._in_step.set()
+            self._show(STOPPED)  # For whoever has not seen the turn end.
 
     async def _turn(self) -> None:
         self._has_news = False
@@ -98,6 +148,7 @@ class Answerer:
             self.chat.post(Message("user", (Note(prompt("answer_earlier"), "guidance"),)))
         async with aclosing(self.chat.resume(self._ask)) as events:
             async for event in events:
+                self._show(event)
                 if isinstance(event, Done | Failed):
                     self._finish(event)
                 elif isinstance(event, ToolCalled | Steered):
@@ -150,7 +201,7 @@ class Answerer:
         key = f"question {self.chat.id} {number}"
         self._relay()
         self.say(question_text(approval), key=key, approval=replace(approval, id=number))
-        self.question = Question(number, asyncio.get_running_loop().create_future())
+        self.question = Question(number, approval, asyncio.get_running_loop().create_future())
         try:
             return await self.question.answer
         finally:

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from limpet.assistant import Assistant
+from limpet.channels.answering import Answerer
 from limpet.channels.arrivals import Arrivals
 from limpet.channels.conversations import Conversation, Conversations, Correspondent
 from limpet.channels.desk import Desk
@@ -57,6 +58,10 @@ class Channel:
     @property
     def is_busy(self) -> bool:
         return not all(task.done() for task in self._serving.values())
+
+    @property
+    def answerers(self) -> list[Answerer]:
+        return [desk.answerer for desk in self._desks.values()]
 
     async def apply(self, settings: ChannelSettings) -> None:
         """Start, or take up a change. New credentials replace the connection; turns go on meanwhile."""

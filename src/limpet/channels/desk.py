@@ -28,6 +28,7 @@ HELP = (
 )
 # Slack keeps "/" for itself.
 _COMMAND = re.compile(r"[/!](?:(new|stop|usage|help|start)|(yes|always|no) (\d{1,15}))", re.IGNORECASE)
+_OTHER_COMMAND = re.compile(r"/[a-z]+(?=\s|$)", re.IGNORECASE)
 _BARE_YES = re.compile(r"[/!]?(y|yes|ok|okay|sure|always)[.!]?", re.IGNORECASE)
 _BARE_NO = re.compile(r"[/!]?(n|no|nope)[.!]?", re.IGNORECASE)
 
@@ -55,7 +56,7 @@ class Desk:
             while True:
                 self._stirred.clear()
                 self._keep_answering()
-                await self._answerer.in_step()
+                await self.answerer.in_step()
                 if message := self._arrivals.first(self._conversation.address):
                     await self._take(message)
                 elif self._answering:
@@ -69,7 +70,7 @@ class Desk:
     def _turn_to(self, conversation: Conversation) -> None:
         self._conversation = conversation
         chat = self._assistant.session_as(self._origin(), conversation.session)
-        self._answerer = Answerer(self._home, self._conversations, chat)
+        self.answerer = Answerer(self._home, self._conversations, chat)
 
     def _origin(self) -> Origin:
         who = self._conversation
@@ -87,8 +88,8 @@ class Desk:
         if self._answering and self._answering.done():
             ended, self._answering = self._answering, None
             ended.result()
-        if not self._answering and self._answerer.owes_reply:
-            self._answering = asyncio.create_task(self._answerer.run())
+        if not self._answering and self.answerer.owes_reply:
+            self._answering = asyncio.create_task(self.answerer.run())
             self._answering.add_done_callback(lambda _: self.stir())
 
     async def _halt(self) -> None:
@@ -107,10 +108,10 @@ class Desk:
             if (cause := one_line(error)) == DISK_FULL:
                 raise
             with self._arrivals.taking(message):
-                self._answerer.report(cause)
+                self.answerer.report(cause)
 
     async def _act_on(self, message: Incoming) -> None:
-        answerer, text = self._answerer, message.text.strip()
+        answerer, text = self.answerer, message.text.strip()
         command = None if message.files else _COMMAND.fullmatch(text)
         if command and command[1]:
             await self._obey(message, command[1].lower())
@@ -123,6 +124,11 @@ class Desk:
         elif _BARE_NO.fullmatch(text) and not answerer.question and (number := self._open_question()):
             with self._arrivals.taking(message):
                 self._answer("no", number)
+        elif not message.files and (other := _OTHER_COMMAND.match(text)):
+            with self._arrivals.taking(message):  # A model would only pretend to obey it.
+                answerer.say(
+                    f"That is not a command here: `{other[0]}`. Ask in plain words instead.\n\n{HELP}"
+                )
         elif text or message.quoted or message.files:
             said = await read_message(self._home, self._link, answerer.chat.origin, message)
             with self._arrivals.taking(message):
@@ -133,7 +139,7 @@ class Desk:
 
     def _open_question(self) -> int | None:
         """The turn's own, or a parked task's if that is the last thing that the owner was sent here."""
-        if question := self._answerer.question:
+        if question := self.answerer.question:
             return question.number
         who, database = self._conversation, self._home.database
         last = None if who.is_group else Outbox(database).last_seen_in(who.session, who.channel)
@@ -141,23 +147,23 @@ class Desk:
         return asked.id if asked and Runs(database).asking(asked.id) else None
 
     async def _obey(self, message: Incoming, command: str) -> None:
-        was_busy = self._answerer.owes_reply
+        was_busy = self.answerer.owes_reply
         if command in ("new", "stop"):
             self._home.audit.withdraw(self._conversation.session)
             await self._halt()
         with self._arrivals.taking(message):
             if command == "stop":
-                self._answerer.settle()
-                self._answerer.say("Stopped." if was_busy else "There is nothing to stop.")
+                self.answerer.settle()
+                self.answerer.say("Stopped." if was_busy else "There is nothing to stop.")
             elif command == "new":
-                self._answerer.settle()
-                self._answerer.say("This is a new chat. What I remember stays.")
+                self.answerer.settle()
+                self.answerer.say("This is a new chat. What I remember stays.")
                 self._turn_to(self._conversations.begin(self._conversation))
             else:
-                self._answerer.say(self._usage() if command == "usage" else HELP)
+                self.answerer.say(self._usage() if command == "usage" else HELP)
 
     def _answer(self, word: str, number: int) -> None:
-        answerer = self._answerer
+        answerer = self.answerer
         if self._conversation.is_group:
             answerer.say("Only my owner can approve anything, in private.")
         elif answerer.question and answerer.question.number == number:
@@ -188,7 +194,7 @@ class Desk:
                 platform = await self._link.platform()
                 if not platform.limits.typing_seconds:
                     return
-                if self._answering and not self._answerer.question:
+                if self._answering and not self.answerer.question:
                     await platform.show_typing(self._conversation.address, self._conversation.position)
                     await asyncio.sleep(platform.limits.typing_seconds)
                     continue

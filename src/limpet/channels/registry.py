@@ -66,7 +66,7 @@ class ChatApp(Struct, frozen=True, kw_only=True):
             if not getattr(completed, field.name):
                 raise CredentialsError(
                     f"{self.title} has no {field.title}. Enter it in the app's settings, under Channels, "
-                    f"or set channels.{self.name}.{field.name}."
+                    f"or run `limpet channels add {self.name}`."
                 )
 
 

@@ -14,6 +14,7 @@ from limpet.settings.channels import ChannelSettings
 from limpet.system.doorbell import LONGEST_NAP_SECONDS
 
 if TYPE_CHECKING:
+    from limpet.channels.answering import Answerer
     from limpet.channels.channel import Channel
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,11 @@ class Channels:
     @property
     def is_busy(self) -> bool:
         return any(each.is_busy for each in self._running.values())
+
+    def asking(self, session_id: str) -> "Answerer | None":
+        """Whoever is putting this chat's question in a chat app."""
+        answerers = (each for channel in self._running.values() for each in channel.answerers)
+        return next((each for each in answerers if each.chat.id == session_id and each.question), None)
 
     async def run(self) -> None:
         bell, applied = settings_bell(self._home), None

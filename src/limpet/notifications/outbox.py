@@ -85,6 +85,10 @@ class Outbox:
         """Newest first, without replies."""
         return self._select("priority != 'reply' ORDER BY number DESC LIMIT ?", limit)
 
+    def asked_for_in(self, chat: str, since: float) -> list[Notification]:
+        """What came of the chat's jobs, oldest first."""
+        return self._select("chat = ? AND time >= ? AND priority != 'reply' ORDER BY number", chat, since)
+
     def waiting(self) -> list[tuple[str | None, Priority]]:
         """The chats that have something waiting, and of which priorities."""
         rows = self._database.rows(

@@ -121,6 +121,11 @@ class Hub:
         self.publish(session_id, {"type": "approval_answered", "id": approval_id, "answer": answer})
         self.changed("sessions")
 
+    def refuse(self, session_id: str) -> None:
+        """Answer no to the chat's open question, if it has one."""
+        for approval_id in [key for key, (chat, _) in self._questions.items() if chat == session_id]:
+            self.answer(approval_id, "no")
+
     @property
     def asking(self) -> set[str]:
         """The chats that wait for an answer."""

@@ -1,5 +1,6 @@
 """A stored chat as the events that it once gave, so that a client needs only one way to draw a turn."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from limpet.core.events import (
@@ -7,6 +8,7 @@ from limpet.core.events import (
     Compacted,
     Event,
     Failed,
+    Notice,
     ToolCalled,
     ToolFinished,
 )
@@ -16,6 +18,7 @@ from limpet.core.recovery import CUT_OFF
 from limpet.core.toolbox import unwrapped
 from limpet.home import Parts
 from limpet.memory.engine import recalled
+from limpet.notifications import Outbox
 from limpet.server.client import Frame
 from limpet.server.hub import as_frame
 
@@ -43,13 +46,22 @@ def page(parts: Parts, session_id: str, before: int | None) -> tuple[list[Frame]
     compactions = {each.opened_after: each.first for each in history.compactions()}
     frames: list[Frame] = []
     since = earlier[0].time if earlier else 0
-    for turn in _turns(stored):
+    turns = _turns(stored)
+    below = history.read(first=before, before=before + 1) if before else []
+    ends = [*(turn[0].time for turn in turns[1:]), below[0].time if below else math.inf]
+    news = Outbox(parts.home.database).asked_for_in(session_id, stored[0].time) if stored else []
+    for turn, end in zip(turns, ends, strict=False):
         names: dict[str, str] = {}
         for each in turn:
             frames += _frames(parts, each, names, steering=each is not turn[0])
             if each.id in compactions:
                 frames.append(as_frame(_compaction(history, compactions[each.id], each.id)))
         frames.append(as_frame(_ending(parts, session_id, turn[-1], since)))
+        frames += (
+            as_frame(Notice(each.text)) | {"markdown": True}
+            for each in news
+            if turn[0].time <= each.time < end
+        )
         since = turn[-1].time
     return frames, stored[0].id if earlier else None
 

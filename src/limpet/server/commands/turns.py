@@ -79,7 +79,14 @@ class Resume(Command):
         if not service.assistant.home.audit.is_paused(self.session_id):
             raise LimpetError("This chat is not waiting for an approval.")
         if self.session_id not in service.hub.live:
-            await _turn(self, service, client, lambda chat, approver: chat.resume(approver), None)
+            chat_app = service.residents.channels.asking(self.session_id)
+            await _turn(
+                self,
+                service,
+                client,
+                (lambda _, approver: chat_app.join(approver)) if chat_app else Chat.resume,
+                None,
+            )
         elif not client.watching:
             raise LimpetError("That question is being put in another window. Answer it there.")
 
@@ -99,6 +106,7 @@ class Steer(Command):
             service.hub.note_received(self.message_id, self.session_id)
             frame = said(service.assistant.home.scrub(self.text), [], time.time(), self.message_id)
             service.hub.publish(self.session_id, frame | {"steering": True})
+            service.hub.refuse(self.session_id)
         return {"type": "ok", "taken": taken}
 
 

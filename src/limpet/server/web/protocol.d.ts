@@ -42,7 +42,7 @@ declare namespace Wire {
     approval_answered: { id: number; answer: Answer };
     compaction: { archived: number; kept: number };
     pipeline_step: { agent: string; output: string };
-    notice: { message: string };
+    notice: { message: string; markdown?: boolean };
     done: Done;
     error: Failure;
   }
@@ -120,7 +120,7 @@ declare namespace Wire {
     caps: { daily_usd: number; daily_tokens: number | null };
     days: Record<string, Record<string, Total>>;
     models: Record<string, Total>;
-    sessions: { session_id: string; title: string | null; total: Total }[];
+    sessions: { session_id: string; title: string | null; job: string | null; total: Total }[];
   };
   type Action = {
     time: number;
@@ -199,7 +199,7 @@ declare namespace Wire {
       { text?: string; note_id?: string; title?: string; wing?: string; pinned?: boolean },
       { item: Memory },
     ];
-    delete_memory: [{ note_id: string }, { ok: boolean; error?: string }];
+    delete_memory: [{ note_id: string }, { ok: boolean; error?: string; left?: string[] }];
     get_graph: [{ limit: number }, Items<Relation>];
     list_agents: [object, Agents];
     save_agent: [{ agent: Agent }, object];

@@ -2,6 +2,7 @@
 
 import { fill, h } from "../../lib/dom.js";
 import { counted, moment } from "../../lib/format.js";
+import { icon } from "../../ui/icons.js";
 import { Markdown } from "../../ui/markdown.js";
 import { remark, ripple } from "../../ui/states.js";
 import { ApprovalCard } from "./approval.js";
@@ -69,7 +70,11 @@ export class Turn {
           h("p.divider", `${counted(event.archived, "earlier message")} condensed to make room`),
         );
       case "notice":
-        return this.#add(remark(event.message));
+        return this.#add(
+          event.markdown
+            ? h("div.callout", icon("jobs"), Markdown.of(event.message).element)
+            : remark(event.message),
+        );
     }
   }
 
