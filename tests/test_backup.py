@@ -7,6 +7,7 @@ import threading
 from contextlib import closing, suppress
 
 import pytest
+from click.testing import CliRunner
 from filelock import FileLock
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -15,6 +16,8 @@ from limpet.backup import restoring
 from limpet.backup.exporting import export
 from limpet.backup.layout import MANIFEST
 from limpet.backup.restoring import restore
+from limpet.cli import moving
+from limpet.core.messages import PLAIN
 from limpet.database import Database
 from limpet.errors import LimpetError
 from limpet.files.labels import FileLabels
@@ -22,6 +25,7 @@ from limpet.home import Home
 from limpet.paths import Paths, private_folder, write_private
 from limpet.settings import load_settings
 from limpet.vault.keys import Keys
+from limpet.writing.library import Library
 
 SETTINGS = """# My settings
 [memory]
@@ -98,7 +102,7 @@ async def test_everything_comes_back_in_another_layout(home, other, tmp_path):
     FileLabels(home.database).set([workspace / "潮/a.txt"], outside=True)
     home.database.execute("CREATE TABLE later AS SELECT 42 AS answer")
     export(home, tmp_path / "file")
-    assert restore(other, tmp_path / "file") is None
+    assert restore(other, tmp_path / "file").aside is None
     assert [(other.config / name).read_text() for name in FILES[:4]] == list(FILES[:4])
     assert [(other.data / name).read_text() for name in FILES[4:]] == list(FILES[4:])
     assert (other.workspace / "empty").is_dir()
@@ -186,7 +190,7 @@ def test_an_occupied_home_is_set_aside_and_this_machines_secrets_stay(file, othe
     write_private(other.workspace / "mine.txt", "mine")
     Keys(other).set("OPENAI_API_KEY", "SECRET-of-this-machine")
     other.database.write_text("damaged beyond repair")
-    aside = restore(other, file)
+    aside = restore(other, file).aside
     assert (aside / "workspace/mine.txt").read_text() == "mine"
     assert (aside / "limpet.db").read_text() == "damaged beyond repair"
     assert Keys(other).get("OPENAI_API_KEY") == "SECRET-of-this-machine"
@@ -195,7 +199,7 @@ def test_an_occupied_home_is_set_aside_and_this_machines_secrets_stay(file, othe
         "SECRET-of-the-server",
         "SECRET-of-the-tide",
     )
-    assert restore(other, file) != aside
+    assert restore(other, file).aside != aside
     assert (aside / "workspace/mine.txt").exists()
 
 
@@ -302,3 +306,29 @@ def test_a_mistake_in_the_settings_stops_neither_export_nor_restore(home, file, 
     write_private(other.settings, SETTINGS)
     restore(other, file)
     assert other.settings.read_text().startswith(mistake)
+
+
+def test_documents_and_their_exports_are_still_known_in_the_new_place(home, paths, other, tmp_path):
+    library = Library(home.database, paths)
+    library.export(
+        library.save(paths.workspace, "Tides", "High at noon.", "one", PLAIN), ".docx", "one", PLAIN
+    )
+    export(home, tmp_path / "file")
+    restore(other, tmp_path / "file")
+    with closing(Database(other.database)) as database:
+        library = Library(database, other)
+        word, source = library.recent()
+        assert source == other.workspace / "Documents/Tides.md"
+        assert library.export(source, ".docx", "two", PLAIN) == word
+
+
+def test_restore_names_what_a_new_machine_lacks(home, paths, tmp_path, monkeypatch):
+    home.keys.set("TELEGRAM_TOKEN", "a-token-for-the-bot")
+    write_private(paths.passphrase, "{}")
+    export(home, tmp_path / "file")
+    monkeypatch.setenv("LIMPET_HOME", str(tmp_path / "new"))
+    told = CliRunner().invoke(moving.restore, [str(tmp_path / "file")]).output
+    assert "lacks TELEGRAM_TOKEN" in told
+    assert "passphrase did not come along" in told
+    Keys(Paths.discover()).set("TELEGRAM_TOKEN", "another-token-for-the-bot")
+    assert restore(Paths.discover(), tmp_path / "file").missing_keys == []

@@ -89,7 +89,10 @@ class _Writer:
 
     def write(self) -> Exported:
         paths = self._home.paths
-        manifest = Manifest(FORMAT, current_schema(), str(paths.data))
+        stored = sorted(name for name, place in self._home.keys.places().items() if place != "environment")
+        manifest = Manifest(
+            FORMAT, current_schema(), str(paths.data), tuple(stored), paths.passphrase.exists()
+        )
         self._add(tarfile.TarInfo(MANIFEST), io.BytesIO(msgspec.json.encode(manifest)))
         # The database goes first: a note that is saved meanwhile is then picked up from its file.
         self._add_database()

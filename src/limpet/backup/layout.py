@@ -20,6 +20,9 @@ class Manifest(Struct):
     schema: int
     data: str = ""
     """Where the data folder was, since the database knows some files by their whole path."""
+    keys: tuple[str, ...] = ()
+    """The names of those that were stored, which a new machine lacks."""
+    has_passphrase: bool = False
 
 
 def current_schema() -> int:

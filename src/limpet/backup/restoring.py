@@ -11,6 +11,7 @@ import time
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 import msgspec
@@ -24,6 +25,8 @@ from limpet.errors import LimpetError
 from limpet.files.labels import FileLabels
 from limpet.paths import Paths, private_folder, write_private
 from limpet.progress import Progress, Report, silent
+from limpet.vault.keys import Keys
+from limpet.writing.library import move_documents
 
 _DAMAGE = (
     *(tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, sqlite3.DatabaseError, StorageError),
@@ -43,8 +46,15 @@ class _Piecemeal(io.BufferedReader):
         return super().read(size)
 
 
-def restore(paths: Paths, file: Path, report: Report = silent) -> Path | None:
-    """Returns the folder in which the home's earlier contents now lie, if it had any."""
+@dataclass(frozen=True)
+class Restored:
+    aside: Path | None
+    """The folder in which the home's earlier contents now lie, if it had any."""
+    missing_keys: list[str]
+    lacks_passphrase: bool
+
+
+def restore(paths: Paths, file: Path, report: Report = silent) -> Restored:
     read_bytes(file, 1)  # Says why, if it cannot be read.
     with _service_kept_out(paths), tempfile.TemporaryDirectory(dir=paths.run) as folder:
         config = "data" if paths.config == paths.data else "config"
@@ -61,7 +71,9 @@ def restore(paths: Paths, file: Path, report: Report = silent) -> Path | None:
             if settings := with_secrets_of(paths.settings, staged.settings):
                 write_private(staged.settings, settings)
         _require_unused(paths.database)
-        return _swap(paths, staged, file)
+        missing = sorted(set(manifest.keys) - Keys(paths).places().keys())
+        lacks_passphrase = manifest.has_passphrase and not paths.passphrase.exists()
+        return Restored(_swap(paths, staged, file), missing, lacks_passphrase)
 
 
 @contextmanager
@@ -157,6 +169,7 @@ def _check_database(staged: Paths, old_data: Path, new_data: Path) -> None:
         if database.value("PRAGMA quick_check") != "ok":
             raise sqlite3.DatabaseError
         FileLabels(database).move(old_data, new_data)
+        move_documents(database, old_data, new_data)
 
 
 def _swap(paths: Paths, staged: Paths, file: Path) -> Path | None:

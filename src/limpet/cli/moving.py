@@ -113,10 +113,18 @@ def restore(file: Path) -> None:
     from limpet.paths import Paths
 
     with ProgressBars() as report:
-        aside = restoring.restore(Paths.discover(), file, report)
+        restored = restoring.restore(Paths.discover(), file, report)
     click.echo(printable(f"Restored {file}."))
-    if aside:
+    if aside := restored.aside:
         click.echo(printable(f"What was here before is in {aside}. Delete it once you no longer need it."))
+    if restored.missing_keys:
+        say(
+            f"An export holds no keys, and this machine lacks {', '.join(restored.missing_keys)}. Give each "
+            "again as you did before: with `limpet keys set`, `limpet channels add` or `limpet connect`."
+        )
+    if restored.lacks_passphrase:
+        say("The passphrase did not come along. `limpet passphrase set` sets one.")
+    say("`limpet start` sets its jobs, crabs and chat apps going. Stop any other Limpet that runs them.")
 
 
 async def _import(home: "Home", path: Path, importer: Callable[["Transfer", Path], Awaitable[None]]) -> None:

@@ -1,6 +1,7 @@
 """Saving documents, and knowing which files Limpet made."""
 
 import hashlib
+import os
 import re
 import time
 import unicodedata
@@ -39,6 +40,16 @@ def readable_name(title: str) -> str:
 def place_for(workspace: Path, title: str) -> Path:
     """Where a new document goes, unless that name is taken."""
     return workspace.resolve() / FOLDER / f"{readable_name(title)}.md"
+
+
+def move_documents(database: Database, old: Path, new: Path) -> None:
+    """Have what is known of them follow a folder to its new place."""
+    for column in ("path", "source"):
+        database.execute(
+            f"UPDATE OR REPLACE documents SET {column} = :new || substr({column}, length(:old) + 1) "
+            f"WHERE instr({column}, :old) = 1",
+            {"old": f"{old}{os.sep}", "new": f"{new}{os.sep}"},
+        )
 
 
 class Library:
