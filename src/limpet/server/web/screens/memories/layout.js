@@ -42,7 +42,8 @@ export function layOut(count, links) {
   for (let round = 0; round < ROUNDS; round++) {
     for (let a = 0; a < count; a++) for (let b = 0; b < a; b++) push(a, b, apart);
     for (const [a, b] of links) push(a, b, together);
-    const reach = (SPACING / 2) * (1 - round / ROUNDS);
+    // At half the spacing, two lone nodes would step onto one spot and never part.
+    const reach = (SPACING / 3) * (1 - round / ROUNDS);
     for (const point of points) {
       const [dx, dy] = [point.dx - point.x * GRAVITY, point.dy - point.y * GRAVITY];
       const step = Math.min(1, reach / (Math.hypot(dx, dy) || 1));
