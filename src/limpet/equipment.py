@@ -14,6 +14,7 @@ from limpet.schedule.tools import job_tools
 from limpet.system.threads import in_thread
 from limpet.tools.crabs import crab_tools
 from limpet.tools.files import file_tools
+from limpet.tools.forgetting import forgetting_tool
 from limpet.tools.machine import machine_tools
 from limpet.tools.recall import memory_tools
 from limpet.tools.sending import sending_tool
@@ -31,6 +32,7 @@ def toolbox(parts: Parts, given: Sequence[Tool], run: RunTurn) -> Toolbox:
     home, settings = parts.home, parts.settings
     built_in = [
         *memory_tools(parts.keeper),
+        forgetting_tool(parts.keeper),
         *machine_tools(settings),
         *file_tools(home.database, home.paths),
         *shell_tools(home.database, settings, home.paths),

@@ -13,6 +13,10 @@ from limpet.core.events import Emit, Notice
 from limpet.paths import private_folder
 
 POLL_SECONDS = 0.05
+BUSY = (
+    "This chat is busy in another window or a chat app, where it may be waiting for your answer. "
+    "What you say here is saved and goes next."
+)
 
 
 class ChatLocks:
@@ -28,7 +32,7 @@ class ChatLocks:
         lock = FileLock(file, mode=0o600)
         async with self._queues.setdefault(session_id, asyncio.Lock()):
             if not _try(lock):
-                emit(Notice("This chat is busy in another window. Your message is saved and goes next."))
+                emit(Notice(BUSY))
                 while not _try(lock):  # noqa: ASYNC110 - another process sends no event
                     await asyncio.sleep(POLL_SECONDS)
             try:

@@ -25,6 +25,8 @@ class Origin(Struct, frozen=True, kw_only=True):
     """Not the owner's own chat: it sees nothing private, and what would be asked is denied."""
     background: bool = False
     """Work that the owner did not ask for just now."""
+    purpose: str = "chat"
+    """What the ledger books its turns under."""
     tools: tuple[tuple[str, ...], ...] = ()
     """Lists of name patterns, one from each specialist on the way. A tool must be on every list."""
     ceiling: PermissionSettings | None = None

@@ -40,7 +40,11 @@ class Speaker:
 
         try:
             reply = await self._caller.call(
-                scene.models, request, scene.charge("chat"), watch, lambda text: scene.emit(Notice(text))
+                scene.models,
+                request,
+                scene.charge(scene.origin.purpose),
+                watch,
+                lambda text: scene.emit(Notice(text)),
             )
         except BaseException:
             if partial := "".join(shown).strip():
