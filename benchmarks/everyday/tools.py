@@ -53,6 +53,7 @@ LEFT_OUT = {
     "read_more": "it reads one row by its key",
     "browse": "it is a browser's start, and reads no store",
     "check_certificate": "it needs a host with a certificate, and reads no store",
+    "forget": "it needs an approval; the `forget` command is timed",
     "send_file": "it needs a chat app",
     "crawl_site": "it only adds a job, as `remind` does",
     **dict.fromkeys(("web_search", "deep_research"), "it needs a search engine"),

@@ -2,6 +2,10 @@ import pytest
 from playwright.async_api import expect
 
 from limpet.memory.records import Memory
+from limpet.notifications import Outbox
+from limpet.schedule.store import Schedule
+from limpet.schedule.timing import Cron
+from limpet.schedule.work import Reminder
 from tests.app.harness import PHONE, button, say
 from tests.app.sample import PACKING, furnish
 
@@ -154,3 +158,27 @@ async def test_a_memory_is_pinned_from_its_card(model, window, service):
     await expect(page.locator(".row")).to_contain_text("Pinned")
     await service.assistant.chat("Hello")
     assert "lift" in model.requests[-1].system
+
+
+async def test_the_first_connection_is_drawn_with_its_ends_apart(model, window):
+    page = await window.open()
+    one, other = await page.evaluate(
+        "import('/screens/memories/layout.js').then((it) => it.layOut(2, [[0, 1]]))"
+    )
+    assert abs(one["x"] - other["x"]) > 50
+
+
+async def test_forgetting_names_the_reminder_that_still_says_it(model, window, service):
+    service.parts.keeper.remember("The locker code is 4821")
+    job = Schedule(service.assistant.home.database).add(Reminder("Try 4821"), Cron("UTC", "0 9 * * *"))
+    page = await window.open("memories")
+    await page.locator(".row .icon-button").click()
+    await button(page.get_by_role("dialog"), "Forget").click()
+    await expect(page.get_by_text(f"limpet jobs remove {job.id}")).to_be_visible()
+
+
+async def test_a_chat_shows_what_came_of_its_research(model, window, service):
+    service.add_chat("kelp", "Look into kelp", "It has started.")
+    Outbox(service.assistant.home.database).post("Saved as `Kelp.md`.", chat="kelp", priority="low")
+    page = await window.open("chat/kelp")
+    await expect(page.locator(".transcript .callout code")).to_have_text("Kelp.md")

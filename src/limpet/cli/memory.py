@@ -79,8 +79,8 @@ async def forget(home: Home, yes: bool, memory_id: str) -> None:
     parts = home.parts()
     memory = parts.memory.find(memory_id)
     confirm(f"{in_brief(memory, parts.settings.user.zone)}\nForget this for good?", yes)
-    parts.keeper.forget(memory)
-    click.echo(f"Forgot {memory.id}.")
+    left = parts.keeper.forget(memory)
+    click.echo(printable("\n".join([f"Forgot {memory.id}.", *left])))
 
 
 def _print_memory(memory: Memory, keeper: Keeper) -> None:

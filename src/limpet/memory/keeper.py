@@ -129,12 +129,15 @@ class Keeper:
             return memory
         return self.edit(memory, importance=10 if pinned else PINNED_FROM_IMPORTANCE - 1)
 
-    def forget(self, *memories: Memory) -> None:
-        """Remove them, their source, and every copy in memory, files and chats."""
+    def forget(self, *memories: Memory) -> list[str]:
+        """Remove them, their source, and every copy in memory, files and chats. Says what it leaves."""
+        from limpet.memory.forgetting.leftovers import leftovers
+
         self.sync()
         with self.changing():
             self._forget(memories)
         self._erase_remains({each.scope for each in memories})
+        return leftovers(self.database, memories)
 
     def forgotten(self, ids: Iterable[str]) -> set[str]:
         """Those of the ids that the owner has removed."""

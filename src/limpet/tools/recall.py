@@ -25,7 +25,7 @@ def memory_tools(keeper: Keeper) -> list[Tool]:
 
     async def search(context: ToolContext, query: str, kinds: Collection[Kind] | None) -> ToolResult:
         origin = context.origin
-        being_answered = {each.message_id or 0 for each in _lately_said(keeper, context.session_id)[:1]}
+        being_answered = {each.message_id or 0 for each in lately_said(keeper, context.session_id)[:1]}
         hits = await keeper.store.search(
             query,
             scopes=(origin.scope,),
@@ -41,7 +41,7 @@ def memory_tools(keeper: Keeper) -> list[Tool]:
     async def remember(context: ToolContext, text: str) -> ToolResult:
         """Save a lasting fact."""
         label = context.label if context.origin.guest else context.label | PRIVATE
-        said = _lately_said(keeper, context.session_id)
+        said = lately_said(keeper, context.session_id)
         # The message that is most like the note: the last one may be just "remember that".
         turn = max(said, key=lambda each: overlap(text, each.text), default=None)
         memory = keeper.remember(text, scope=context.origin.scope, label=label, turn=turn)
@@ -67,7 +67,7 @@ def memory_tools(keeper: Keeper) -> list[Tool]:
     return [remember, recall, search_notes, relations]
 
 
-def _lately_said(keeper: Keeper, session_id: str) -> list[Memory]:
+def lately_said(keeper: Keeper, session_id: str) -> list[Memory]:
     """The owner's last messages in the chat, newest first."""
     recent = keeper.store.list(thread=session_id, kinds={"turn"}, limit=_RECENT_TURNS)
     return [each for each in recent if each.speaker == OWNER_SPEAKER]

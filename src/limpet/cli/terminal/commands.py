@@ -137,8 +137,7 @@ class Commands:
         parts = self._parts
         memory = parts.memory.find(argument.removesuffix("--yes").strip())
         if argument.endswith("--yes") or await self._screen.confirm(f"Forget “{glimpse(memory.text, 60)}”?"):
-            parts.keeper.forget(memory)
-            say("Forgotten.")
+            say("\n".join(["Forgotten.", *parts.keeper.forget(memory)]))
 
     async def _undo(self, number: str) -> None:
         from limpet.files.undo.log import UndoLog

@@ -81,11 +81,11 @@ class DeleteMemory(Command):
         keeper = service.assistant.parts.keeper
         reply = {"type": "memory_deleted", "note_id": self.note_id}
         try:
-            await asyncio.to_thread(keeper.forget, keeper.store.find(self.note_id))
+            left = await asyncio.to_thread(keeper.forget, keeper.store.find(self.note_id))
         except LimpetError as error:
             return {**reply, "ok": False, "error": str(error)}
         service.hub.changed("memories")
-        return {**reply, "ok": True}
+        return {**reply, "ok": True, "left": left}
 
 
 class GetGraph(Command):

@@ -115,8 +115,10 @@ function forget(memory) {
     h("p", "It goes for good, also from the chat that it came from."),
   ];
   return confirmDialog("Forget this?", warning, "Forget", async () => {
-    const { ok, error } = await request("delete_memory", { note_id: memory.id });
+    const { ok, error, left = [] } = await request("delete_memory", { note_id: memory.id });
     if (!ok) throw new Error(error);
-    toast("Forgotten.");
+    if (!left.length) return toast("Forgotten.");
+    const places = left.map((place) => h("li", place.replaceAll("`", "")));
+    openDialog("Forgotten, but not everywhere", h("ul.stack", places));
   });
 }
