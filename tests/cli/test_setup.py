@@ -15,7 +15,7 @@ KEY = "sk-right-0123456789"
 def test_setup_asks_tests_and_saves_only_what_works(server, paths):
     paths.settings.unlink()
     server.key = KEY
-    provider = [("Provider", "openai-compatible"), ("Address", server.base_url)]
+    provider = [("Provider [", "openai-compatible"), ("Address", server.base_url)]
     with Terminal("setup") as terminal:
         for question, answer in [
             ("Your name", "Owner"),

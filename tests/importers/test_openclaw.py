@@ -91,3 +91,11 @@ def test_the_owners_skill_and_server_are_kept(run, tree, paths):
     assert (paths.skills / "tide/SKILL.md").read_text() == "Mine."
     assert load_settings(paths).mcp_servers["tide"].command == "mine"
     assert Keys(paths).places() == {}
+
+
+def test_the_files_own_heading_is_no_notes_title(run, tree, stored):
+    run(
+        "openclaw",
+        tree({"MEMORY.md": "# MEMORY.md - Long-term memory\n- No nuts\n## Memory games\n- Likes Go\n"}),
+    )
+    assert [note.title for note in stored("note")] == ["", "Memory games"]

@@ -60,7 +60,8 @@ async def test_with_a_service_the_result_comes_through_the_outbox(
     research, work, paths, outbox, monkeypatch, limpet, model
 ):
     monkeypatch.setattr(tools, "find_service", lambda paths: True)
-    assert "has started" in (await research()).text
+    shown, _ = (await research()).text.splitlines()
+    assert shown.endswith("will be sent to this chat."), "the owner is shown the first line"
     await work(paths)
     [news] = outbox.recent()
     assert (news.chat, news.label.outside) == ("owner", True)

@@ -73,7 +73,9 @@ async def add(home: Home, name: str, base_url: str | None) -> None:
     running = _is_running(home)
     bot = await check(home, app, values, running=running)
     set_up(home, app, values)
-    say(f"Connected as {bot}. {'Write' if running else 'Run `limpet start`, then write'} to it to pair.")
+    is_paired = any(each.paired for each in statuses(home, running=running) if each.name == app.name)
+    write = "Write" if running else "Run `limpet start`, then write"
+    say(f"Connected as {bot}. {write} to it{'' if is_paired else ' to pair'}.")
 
 
 @channels.command()

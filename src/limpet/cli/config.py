@@ -1,6 +1,7 @@
 """`limpet config`."""
 
 import tomllib
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from limpet.cli.common import say, with_home
 from limpet.errors import UsageError
 from limpet.home import Home
 from limpet.paths import Paths
-from limpet.settings import SettingsError
+from limpet.settings import SettingsError, load_settings
 from limpet.settings.public import public_settings
 from limpet.settings.saving import save_settings
 
@@ -39,12 +40,17 @@ def path() -> None:
 @click.argument("key")
 @click.argument("value")
 def set_(key: str, value: str) -> None:
-    """Change one setting, as in: limpet config set budget.daily_usd 10"""
+    """Change one setting, as in: limpet config set budget.daily_usd 10
+
+    A list is written as in the file: limpet config set web.allow_hosts '["wiki.lan"]'
+    """
     try:
         typed = tomllib.loads(f"value = {value}")["value"]
         _save(key, typed)
     except (tomllib.TOMLDecodeError, SettingsError):
         _save(key, value)  # Text needs no quotes here, even when it looks like a number.
+    if key == "user.timezone":
+        _name_jobs_left_behind()
 
 
 @config.command()
@@ -52,6 +58,17 @@ def set_(key: str, value: str) -> None:
 def unset(key: str) -> None:
     """Put one setting back to its default."""
     _save(key, None)
+
+
+def _name_jobs_left_behind() -> None:
+    from limpet.database import Database
+    from limpet.schedule.store import Schedule
+    from limpet.schedule.wording import left_behind
+
+    paths = Paths.discover()
+    with closing(Database(paths.database)) as database:
+        for line in left_behind(Schedule(database).listed(), load_settings(paths).user.timezone):
+            say(line)
 
 
 def _save(key: str, value: Any) -> None:

@@ -74,6 +74,9 @@ async def list_(home: "Home", as_json: bool) -> None:
             for each in crabs
         ]
         print_table(("Name", "State", "Cycles", "Reports", "Curious about"), rows)
+        for each in crabs:
+            if is_served and each.reason and not each.paused:
+                say(f"{each.name}: {each.reason}")
     else:
         say("There are no crabs. Hatch one with `limpet crab new NAME`.")
 

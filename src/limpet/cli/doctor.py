@@ -8,6 +8,7 @@ import click
 
 from limpet.assistant import Assistant
 from limpet.cli.common import blocking, printable
+from limpet.cli.wording import NO_PRICE
 from limpet.errors import LimpetError, UsageError, one_line
 from limpet.models.proposal import propose
 from limpet.models.providers import LOCAL, split_name
@@ -95,10 +96,7 @@ async def _model(assistant: Assistant) -> str:
     if offered and not any(each.startswith(name) for each in offered):
         raise ConcernError(f"The server does not list {model.name}. `limpet setup` shows what it has.")
     if profile.price is None:
-        raise ConcernError(
-            f"{model.name} is reachable, but its price is unknown, so only the token cap holds. "
-            "Set provider.cost_per_1k_input_tokens and provider.cost_per_1k_output_tokens."
-        )
+        raise ConcernError(f"{model.name} is reachable, but its {NO_PRICE}")
     return f"{model.name}, with a window of {profile.context_window:,} tokens"
 
 
@@ -117,7 +115,7 @@ async def _memory(assistant: Assistant) -> str:
     memory = assistant.parts.memory
     if waiting := memory.pending():
         raise ConcernError(
-            f"{waiting:,} memories are found by keyword only so far. `limpet search` indexes them."
+            f"Found by keyword only so far: {waiting:,} of {memory.count():,}. `limpet search` indexes them."
         )
     return f"{memory.count():,} memories"
 

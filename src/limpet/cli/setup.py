@@ -6,17 +6,22 @@ import click
 
 from limpet.cli.common import is_interactive, say, with_home
 from limpet.cli.options import zone_name
-from limpet.cli.wording import glimpse
+from limpet.cli.wording import NO_PRICE, glimpse
 from limpet.errors import LimpetError, UsageError
 from limpet.home import Home
 from limpet.models.proposal import propose
-from limpet.models.providers import COMPATIBLE, LOCAL, OLLAMA, PROVIDERS
+from limpet.models.providers import COMPATIBLE, LOCAL, OLLAMA, PROVIDERS, VENDORS
 from limpet.onboarding import ProviderChoice, list_models, save_choice, try_choice
 from limpet.settings import SettingsError
 from limpet.settings.saving import save_settings
 from limpet.settings.schema import ProviderName
 
 PROVIDER = click.Choice(get_args(ProviderName), case_sensitive=False)
+MENU = f"""Who runs the model?
+  {LOCAL:19}This computer, after a download. Free and private, but less able.
+  {OLLAMA.name:19}An Ollama that you run.
+  {COMPATIBLE.name:19}Any other server, such as LM Studio, vLLM or a gateway.
+  A vendor, with your key: {", ".join(each.name for each in VENDORS)}."""
 QUESTIONS = {
     "name": "Your name",
     "timezone": "Time zone",
@@ -75,8 +80,9 @@ async def _ask_for_provider(home: Home) -> None:
     settings = home.parts().settings
     proposal = await propose(settings, home.keys)
     provider = proposal.provider if proposal else settings.provider.name or COMPATIBLE.name
+    say(MENU)
     while True:
-        provider = click.prompt("Provider", default=provider, type=PROVIDER, err=True)
+        provider = click.prompt("Provider", default=provider, type=PROVIDER, show_choices=False, err=True)
         try:
             await _adopt(home, await _ask_for_details(home, provider))
             return
@@ -112,6 +118,8 @@ async def _ask_for_details(home: Home, provider: str) -> ProviderChoice:
 async def _adopt(home: Home, choice: ProviderChoice) -> None:
     say(await try_choice(home, choice))
     save_choice(home, choice)
+    if choice.provider != LOCAL and (await home.parts().models.get().profile()).price is None:
+        say(f"Its {NO_PRICE}")
 
 
 def _ask(question: str, default: str | None) -> str:

@@ -11,6 +11,7 @@ from limpet.cli.wording import glimpse
 from limpet.core.ledger import Total
 from limpet.core.wording import dollars
 from limpet.home import Home, Parts
+from limpet.schedule.runs import Runs
 
 CHATS_SHOWN = 10
 
@@ -65,7 +66,7 @@ def cost_of(total: Total) -> str:
 def _chat_name(parts: Parts, session_id: str | None) -> str:
     if session_id is None:
         return "(no chat)"
-    found = parts.sessions.get(session_id)
+    found = parts.sessions.get(session_id) or Runs(parts.home.database).get(session_id)
     return glimpse(f"{session_id} {found.title if found else '(deleted)'}", 44)
 
 

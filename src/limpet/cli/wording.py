@@ -16,6 +16,11 @@ from limpet.core.wording import approval_details, argument_text, dollars
 
 _GLIMPSE = 90
 
+NO_PRICE = (
+    "price is unknown, so only the token cap holds, not the one in dollars. "
+    "Set provider.cost_per_1k_input_tokens and provider.cost_per_1k_output_tokens."
+)
+
 
 def glimpse(text: str, width: int = _GLIMPSE) -> str:
     line = " ".join(text[: 20 * width].split())

@@ -58,6 +58,7 @@ class Colony:
             scope=crab.scope,
             guest=True,
             background=True,
+            purpose="crab",
         )
 
     def lock(self, crab: Crab) -> BaseFileLock:

@@ -26,6 +26,8 @@ _SETTINGS_FILES = (
 )
 _MEMORY_FOLDERS = ("memory", "memories")
 _SIGNS = {name.lower() for name in (*PERSONA_FILES, "IDENTITY.md", "MEMORY.md", "skills", *_MEMORY_FOLDERS)}
+_FILE_HEADING = re.compile(r"(long[- ]term )?memory(\.md\b.*)?", re.IGNORECASE)
+"""It names the file, and says nothing of an entry."""
 _SEPARATOR = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
 _NO_JOBS = "a scheduled task, which you can set up again with `limpet jobs add`"
 
@@ -94,7 +96,7 @@ class _Source:
                         id=stable_id("openclaw", title, entry),
                         kind="note",
                         text=entry,
-                        title=title,
+                        title="" if _FILE_HEADING.fullmatch(title) else title,
                         time=file.stat().st_mtime,
                         source=str(file),
                     )

@@ -77,7 +77,7 @@ def _starting(parts: Parts, work: str, used: tuple[str, ...]) -> Assess:
         for name in used:
             if not is_enabled(parts.settings.tools, name, context.origin):
                 raise ToolError(f"That needs {name}, which is switched off here.")
-        return Action(Effect.CONFIGURE, ("your list of jobs",), shown=(("a job will", work),))
+        return Action(Effect.CONFIGURE, ("your schedule",), shown=(("a job will", work),))
 
     return assess
 
@@ -89,8 +89,9 @@ async def _run(parts: Parts, context: ToolContext, errand: Errand) -> ToolResult
     # Whoever gave a specialist its task is waiting for the result itself.
     if asker == context.session_id and find_service(home.paths):
         return ToolResult(
-            f"The {kind_of(errand)} has started, as job {run.job}. Its result will be sent to this chat, so "
-            "say that and do not wait. remove_job cancels it."
+            # The owner is shown the first line.
+            f"The {kind_of(errand)} has started, as job {run.job}. Its result will be sent to this chat.\n"
+            "Say that and do not wait. remove_job cancels it."
         )
     ended = await errands.see_through(run, lambda progress: context.emit(Notice(progress)))
     return ToolResult(ended.text or "It was cancelled.", ended.state != "done", label=OUTSIDE | PRIVATE)

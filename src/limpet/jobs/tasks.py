@@ -67,6 +67,7 @@ class TaskRun:
             tools=rights.tools,
             ceiling=rights.permissions,
             background=True,
+            purpose="task",
         )
         chat = self._assistant.session_as(origin, self._run.id)
         with self._database.transaction(durable=True):
@@ -115,7 +116,7 @@ class TaskRun:
         details = textwrap.indent(approval_details(approval), "    ")  # A code block that nothing can close.
         text = (
             f"The task “{self._run.title}” asks:\n\n{details}\n\n"
-            f"Answer in the app, or with `limpet jobs answer {self._job.id}`."
+            f"It waits under Jobs in the app, and for `limpet jobs answer {self._job.id}`."
         )
         key = replace(self._run, approval=approval).question_key
         with self._database.transaction(durable=True):

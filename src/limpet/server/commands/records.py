@@ -7,6 +7,7 @@ from typing import Annotated
 import msgspec
 
 from limpet.home import Parts
+from limpet.schedule.runs import Runs
 from limpet.server.client import Client, Frame
 from limpet.server.commands.base import Command, Limit, Offset, Service
 
@@ -24,6 +25,12 @@ class GetUsage(Command):
         ledger = parts.ledger
         dearest = [(key, total) for key, total in ledger.by("session", self.days).items() if key]
         chats = [(key, parts.sessions.get(key), total) for key, total in dearest[:CHATS_LISTED]]
+
+        def job_title(run_id: str) -> str | None:
+            """Research is billed to its run, which is no chat."""
+            run = Runs(parts.home.database).get(run_id)
+            return run.title if run else None
+
         return {
             "type": "usage",
             "today": ledger.today(),
@@ -31,7 +38,7 @@ class GetUsage(Command):
             "days": ledger.by_day_and_purpose(self.days),
             "models": ledger.by("model", self.days),
             "sessions": [
-                {"session_id": key, "title": session and session.title, "total": total}
+                {"session_id": key, "title": session and session.title, "job": job_title(key), "total": total}
                 for key, session, total in chats
             ],
         }

@@ -33,8 +33,8 @@ function report(usage, days) {
   const totals = Object.values(usage.models);
   const unpriced = sum(totals, (total) => total.unpriced_tokens);
   const models = Object.entries(usage.models).map(([name, total]) => totalRow(h("p.row-title", name), total));
-  const chats = usage.sessions.map(({ session_id, title, total }) => {
-    const name = h("span.truncated", title === null ? "A deleted chat" : titleOf({ title }));
+  const chats = usage.sessions.map(({ session_id, title, job, total }) => {
+    const name = h("span.truncated", title === null ? (job ?? "A deleted chat") : titleOf({ title }));
     return totalRow(
       title === null ? name : h("a.row-link.row-title", { href: href("chat", session_id) }, name),
       total,
