@@ -10,6 +10,8 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
+from limpet import Assistant
+from limpet.core.events import Notice
 from limpet.core.messages import Image, Message, Note, Text, ToolCall
 from limpet.core.model import FREE, ModelError, Profile, RejectedError, Request, ToolSpec
 from limpet.models.local import LocalModel, process, tryout
@@ -216,3 +218,19 @@ async def test_the_try_out_owns_up_answers_from_memory_and_takes_no_side_calls(l
     with pytest.raises(ModelError, match="too small"):
         await reply_to(model, chat(cache=False))
     assert caplog.text.count("only good for a try-out") == 1
+
+
+async def test_the_owner_is_told_after_each_reply_that_the_try_out_did_nothing(configure):
+    configure(
+        provider={"name": "local"},
+        agent={"model": tryout.NAME, "max_tokens": 4},
+        memory={"embed_provider": "none"},
+    )
+    async with Assistant() as limpet:
+        events = [each async for each in limpet.session("one").stream("Email Ana that I am late")]
+    assert Notice(tryout.CAVEAT) in events
+
+
+def test_the_try_out_is_not_told_of_tools_which_it_would_recite():
+    request = tryout.simplify(chat(Note("[More tools]", "guidance"), Text("Email Ana")))
+    assert request.messages[-1].parts == (Text("Email Ana"),)

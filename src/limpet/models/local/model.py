@@ -70,7 +70,7 @@ class LocalModel:
             try:
                 async with aclosing(chat.stream(request)) as deltas:
                     async for delta in deltas:
-                        yield delta
+                        yield tryout.with_caveat(delta) if server.weights.name == tryout.NAME else delta
             except ModelError as error:
                 if not error.retryable or await server.survived():
                     raise
@@ -103,7 +103,11 @@ class LocalModel:
         if self._weights is None:
             self._weights = await self._fetch()
             if self._weights.name == tryout.NAME:
-                refused = "" if self._named else f"The hub would not give {default_name(self._paths)}. "
+                refused = (
+                    ""
+                    if self._named
+                    else f"The model hub refused the download of {default_name(self._paths)}. "
+                )
                 log.warning("%s%s", refused, tryout.WARNING)
         sampling = RECIPES[self._weights.name].sampling if self._weights.name in RECIPES else _SAMPLING
         server = await Server.start(self._weights, self._window or _usual_window(), sampling)
