@@ -142,11 +142,11 @@ def test_a_bare_name_never_reaches_an_index(tmp_path, monkeypatch):
 
     asked = []
     monkeypatch.setattr(extras, "run", lambda *command: asked.extend(map(str, command)))
-    extras.add(["all"])
+    extras.install(extras.libraries_of(["all"]))
     assert [word for word in asked if word.startswith("typst")]
     assert not [word for word in asked if word.startswith("limpet")]
     with pytest.raises(UsageError, match=r"no extra 'vioce'.*voice"):
-        extras.add(["vioce"])
+        extras.libraries_of(["vioce"])
 
 
 def test_the_script_says_when_python_is_too_old(tmp_path):

@@ -3,8 +3,7 @@
 import click
 
 from limpet.cli.common import print_table, say
-from limpet.installation.extras import add as add_extras
-from limpet.installation.extras import installed, offered
+from limpet.installation.extras import install, installed, libraries_of, offered
 from limpet.paths import Paths
 from limpet.system.presence import find_service
 
@@ -34,8 +33,9 @@ def extras(context: click.Context) -> None:
 )
 def add(names: tuple[str, ...]) -> None:
     """Install these extras, or `all`, however Limpet itself was installed."""
+    libraries = libraries_of(" ".join(names).replace(",", " ").lower().split())
     say("Installing.")
-    add_extras(" ".join(names).replace(",", " ").lower().split())
+    install(libraries)
     is_served = find_service(Paths.discover())
     say(
         "Installed. The service has it after `limpet stop` and `limpet start`." if is_served else "Installed."

@@ -30,13 +30,16 @@ def installed() -> list[str]:
     return [extra for extra, needs in offered().items() if all(_is_present(each.name) for each in needs)]
 
 
-def add(names: list[str]) -> None:
-    """Only the libraries are installed, so Limpet stays as it is, and its source need not be at hand."""
+def libraries_of(names: list[str]) -> list[str]:
     extras = offered()
     if unknown := [name for name in names if name not in extras]:
         raise UsageError(f"There is no extra {unknown[0]!r}. Choose from: {', '.join(extras)}.")
-    libraries = {str(each).partition(";")[0] for name in names for each in extras[name]}
-    run(*PIP_INSTALL, "--constraint", _pins(), *sorted(libraries))
+    return sorted({str(each).partition(";")[0] for name in names for each in extras[name]})
+
+
+def install(libraries: list[str]) -> None:
+    """Limpet itself stays as it is, so its source need not be at hand."""
+    run(*PIP_INSTALL, "--constraint", _pins(), *libraries)
 
 
 def _pins() -> Path:
