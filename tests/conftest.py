@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck
@@ -17,6 +18,8 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+# A run that a shell put in the background ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
