@@ -110,6 +110,7 @@ def newer(paths, server):
         "jobs add --in 1h --say hello",
         "crab run Coral --cycles 1",
         "undo",
+        "setup --name Mara",
     ],
 )
 def test_a_newer_store_is_refused_untouched_by_a_command(newer, command):

@@ -224,3 +224,10 @@ async def test_forgetting_reaches_what_a_task_has_sent(limpet, model, add, tick,
     [kept] = schedule.runs.history(None, 5)
     assert "High at noon." in kept.text
     assert "73914" not in f"{kept} {sent()}"
+
+
+async def test_a_task_that_only_promised_to_act_is_not_passed_on_as_if_it_had(model, add, tick, outbox):
+    add()
+    model.says("Let me check the tide.", "Let me check the tide.")
+    await tick()
+    assert outbox.recent()[0].text.endswith("called no tool: nothing ran.")

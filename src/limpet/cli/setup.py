@@ -43,6 +43,7 @@ async def setup(
     home: Home, /, provider: str | None, base_url: str | None, model: str | None, **user: str | None
 ) -> None:
     """Say who you are, choose a model and test the connection. With options, it asks nothing."""
+    _ = home.database  # A newer version's home is refused here, before its settings are changed.
     given = {key: _as_setting(key, value) for key, value in user.items() if value is not None}
     if (base_url or model) and not provider:
         raise UsageError("--base-url and --model go with --provider. Name that too.")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from limpet.assistant import Assistant
 from limpet.chat import Chat
-from limpet.core.events import Answer, Approval, Done, Failed, ToolCalled
+from limpet.core.events import Answer, Approval, Chunk, Done, Failed, Notice, ToolCalled
 from limpet.core.messages import Label, Message, Note, Text
 from limpet.core.tool import ToolError
 from limpet.core.wording import approval_details
@@ -34,6 +34,8 @@ class TaskRun:
         self._runs = self._schedule.runs
         self._outbox = Outbox(self._database)
         self._question: Approval | None = None
+        self._remarks: list[str] = []
+        """What Limpet said after the model's last words, such as that no tool ran."""
 
     @classmethod
     def of(cls, assistant: Assistant, run_id: str) -> "TaskRun | None":
@@ -83,6 +85,10 @@ class TaskRun:
             async for event in events:
                 if isinstance(event, ToolCalled):
                     self._runs.show_progress(self._run, f"Using {event.tool}")
+                elif isinstance(event, Chunk):
+                    self._remarks.clear()
+                elif isinstance(event, Notice):
+                    self._remarks.append(event.message)
                 elif isinstance(event, Done | Failed) or (
                     isinstance(event, Approval) and event is self._question
                 ):
@@ -125,6 +131,7 @@ class TaskRun:
 
     def _finish(self, reply: str) -> None:
         text = "" if reply.strip(" \n.*`\"'").endswith(SILENCE) else reply.strip()
+        text = text and "\n\n".join((text, *self._remarks))
         with self._database.transaction(durable=True):
             if self._runs.end(self._run, "done", text) and text:
                 heading = f"**{self._run.title}**{lateness(self._run, self._job)}"
