@@ -28,7 +28,7 @@ $programs, $suffix = if ($onWindows) { "$environment\Scripts", '.exe' } else { "
 Write-Host "Installing Limpet in $environment. This takes a minute or two."
 if (-not (Test-Path -LiteralPath "$programs/pip$suffix")) { Invoke-Checked $python -m venv --clear $environment }
 $python = "$programs/python$suffix"
-$install = '-P', '-m', 'pip', 'install', '--quiet', '--disable-pip-version-check'
+$install = '-I', '-m', 'pip', 'install', '--quiet', '--disable-pip-version-check'
 # Limpet goes first, since it holds the list of the versions that it was tested with.
 Invoke-Checked $python @install --force-reinstall --no-deps $Source
 $pins = Resolve-Path -Path "$environment/[Ll]ib/site-packages/limpet", "$environment/lib/*/site-packages/limpet" -ErrorAction Ignore

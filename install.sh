@@ -27,10 +27,10 @@ bin=$HOME/.local/bin
 echo "Installing Limpet in $environment. This takes a minute or two." >&2
 "$environment/bin/python" -m pip --version > /dev/null 2>&1 || "$python" -m venv --clear "$environment" ||
   fail "Python cannot make a virtual environment. On Debian and Ubuntu, install python3-venv."
-install() { "$environment/bin/python" -P -m pip install --quiet --disable-pip-version-check "$@" || fail "pip failed."; }
+install() { "$environment/bin/python" -I -m pip install --quiet --disable-pip-version-check "$@" || fail "pip failed."; }
 # Limpet goes first, since it holds the list of the versions that it was tested with.
 install --force-reinstall --no-deps "$source"
-install --constraint "$("$environment/bin/python" -P -c 'import limpet; print(limpet.__path__[0])')/constraints.txt" "$source"
+install --constraint "$("$environment/bin/python" -I -c 'import limpet; print(limpet.__path__[0])')/constraints.txt" "$source"
 
 mkdir -p "$bin"
 ln -sf "$environment/bin/limpet" "$bin/limpet"

@@ -138,7 +138,7 @@ def test_making_the_tools_imports_none_of_their_workings():
     code = (
         "import sys; from limpet.tools import files, shell;"
         "files.file_tools(0, 0); shell.shell_tools(0, 0, 0);"
-        "print([name for name in sys.modules if name.startswith('limpet.tools.')])"
+        "print([name for name in sys.modules if name.startswith(('limpet.tools.', 'limpet.files'))])"
     )
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert output == "['limpet.tools.files', 'limpet.tools.shell']\n"

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from limpet.core.effects import Action, Effect
 from limpet.core.tool import Arguments, Tool, ToolContext, ToolError, ToolResult, tool
 from limpet.database import Database
-from limpet.files.labels import file_label
 from limpet.paths import Paths
 
 if TYPE_CHECKING:
@@ -94,6 +93,8 @@ def _undo_tool(undo_log: Callable[[], "UndoLog"]) -> Tool:
     @tool(effect=Effect.WRITE_FILE, assess=assess)
     async def undo(context: ToolContext, change: int | None = None) -> ToolResult:
         """Take back this chat's last write or command, or the numbered change."""
+        from limpet.files.labels import file_label
+
         found, action = await asyncio.to_thread(find, change, context)
         if context.action not in (None, action):
             await context.permit(action)
