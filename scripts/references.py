@@ -80,7 +80,7 @@ def _meanings(table):
     """The docstring below each field, inherited ones too."""
     owners = [each for each in table.__mro__ if each.__module__.startswith("limpet.")]
     return {
-        field.target.id: below.value.value
+        field.target.id: " ".join(below.value.value.split())
         for owner in owners
         for field, below in pairwise(ast.parse(inspect.getsource(owner)).body[0].body)
         if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr)

@@ -19,21 +19,21 @@ class ChannelSettings(Table, frozen=True):
 
 
 class TelegramSettings(ChannelSettings, frozen=True):
-    """[Telegram](channels.md)."""
+    """[Telegram](channel-setup.md#telegram)."""
 
     token: str = ""
     """The bot's."""
 
 
 class DiscordSettings(ChannelSettings, frozen=True):
-    """[Discord](channels.md)."""
+    """[Discord](channel-setup.md#discord)."""
 
     token: str = ""
     """The bot's."""
 
 
 class SlackSettings(ChannelSettings, frozen=True):
-    """[Slack](channels-more.md)."""
+    """[Slack](channel-setup.md#slack)."""
 
     bot_token: str = ""
     """It starts with `xoxb-`."""
@@ -42,7 +42,7 @@ class SlackSettings(ChannelSettings, frozen=True):
 
 
 class FeishuSettings(ChannelSettings, frozen=True):
-    """[Feishu and Lark](channels-more.md)."""
+    """[Feishu and Lark](channel-setup.md#feishu-and-lark)."""
 
     app_id: str = ""
     """The app's id."""
@@ -51,7 +51,7 @@ class FeishuSettings(ChannelSettings, frozen=True):
 
 
 class DingTalkSettings(ChannelSettings, frozen=True):
-    """[DingTalk](channels-more.md)."""
+    """[DingTalk](channel-setup.md#dingtalk)."""
 
     client_id: str = ""
     """The app's id."""
@@ -60,7 +60,7 @@ class DingTalkSettings(ChannelSettings, frozen=True):
 
 
 class WeComSettings(ChannelSettings, frozen=True):
-    """[WeCom](channels-more.md)."""
+    """[WeCom](channel-setup.md#wecom)."""
 
     bot_id: str = ""
     """The bot's id."""
