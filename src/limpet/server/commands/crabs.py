@@ -1,4 +1,4 @@
-"""Watching the crabs and talking to them. docs/crabs.md lists the messages."""
+"""Watching the crabs and talking to them. docs/api.md lists the messages."""
 
 import asyncio
 from typing import Annotated

@@ -1,4 +1,4 @@
-/** The protocol of docs/crabs.md. */
+/** The messages about crabs, from docs/api.md. */
 declare namespace Wire {
   type Activity = "shell" | "python" | "searching" | "writing" | "reading";
   type Crab = {

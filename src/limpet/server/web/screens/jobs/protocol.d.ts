@@ -1,4 +1,4 @@
-/** The messages of docs/jobs.md. */
+/** The messages about jobs, from docs/api.md. */
 declare namespace Wire {
   type JobKind = "reminder" | "task" | "briefing" | "page" | "site" | "certificate" | "battery";
   type JobAction = "pause" | "resume" | "cancel" | "remove";
