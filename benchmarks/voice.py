@@ -23,6 +23,7 @@ from limpet.voice.ears import Ears
 from limpet.voice.piper import voice_file
 from limpet.voice.wake import wake_for
 from limpet.voice.whisper_model import converted
+from tests.fakes.acoustics import Acoustics
 from tests.fakes.echoing_room import EchoingRoom
 from tests.fakes.model_server import ModelServer
 from tests.fakes.speech import recording, with_noise, write_wav
@@ -133,18 +134,21 @@ async def false_wakes(options, parts):
 
 
 async def interrupting(options, assistant, server):
-    server.default = "The tide rises and falls twice a day, because the moon pulls on the sea. " * 3
-    question, results = commands(1)[0][1], []
+    server.default = "A lighthouse warns ships off the rocks, with a beam that sweeps the coast. " * 3
+    question, results, errors, total = commands(1)[0][1], [], 0, 0
     for number, (text, sound) in enumerate(interruptions(options.tries)):
-        result = await EchoingRoom().interrupt(assistant, question, sound, after=1 + number % 7 * 0.45)
+        room = EchoingRoom(Acoustics.at_random(2000 + number))
+        result = await room.interrupt(assistant, question, sound, after=1 + number % 7 * 0.45)
         results.append(result)
-        if result.delay > 0.2 or not result.heard:
+        errors, total = errors + word_errors(text, " ".join(result.heard)), total + len(text.split())
+        if result.delay > 0.2 or len(result.heard) != 1:
             print(f"interrupting, {text!r}: {result.delay * 1000:.0f} ms, heard {result.heard}")
     server.default = REPLY
     stops = sorted(round(each.delay * 1000) for each in results)
     missed, stutters = sum(not each.heard for each in results), sum(each.stutters for each in results)
     print(f"interrupting, with echo: median {np.median(stops):.0f} ms, of {stops}")
     print(f"interrupting, with echo: went on after {missed}; paused {stutters} times for its own echo")
+    print(f"interrupting, with echo: {errors} word errors in {total}")
 
 
 def waiting(limpet):

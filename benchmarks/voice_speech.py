@@ -31,16 +31,20 @@ COMMANDS = (
     "Explain how the tides work.",
     "Who is coming to dinner on Saturday?",
 )
+INTERRUPTERS = ("slt", "kal16", "en_US-ljspeech-medium")
+"""The last is the voice that they interrupt."""
 INTERRUPTIONS = (
-    "Stop.",
-    "Wait.",
-    "Hang on.",
-    "Skip that part.",
-    "No, the other one.",
-    "Cancel.",
-    "Say that again.",
-    "Could you slow down?",
-    "First check the weather.",
+    "Stop, please.",
+    "One moment.",
+    "Enough.",
+    "Pause.",
+    "Which one was that?",
+    "Faster, please.",
+    "That is wrong.",
+    "Go back a bit.",
+    "Make it shorter.",
+    "Hold that thought.",
+    "Can you spell it?",
 )
 NEAR_TWINS = (
     "Hey, limit your screen time.",
@@ -63,7 +67,7 @@ def commands(count, before=""):
 def interruptions(count):
     return [
         (text, spoken(text, voice))
-        for _, text, voice in zip(range(count), cycle(INTERRUPTIONS), cycle(VOICES))
+        for _, text, voice in zip(range(count), cycle(INTERRUPTIONS), cycle(INTERRUPTERS))
     ]
 
 

@@ -5,16 +5,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 
-from limpet.voice.audio import MICROPHONE_RATE, SPEAKER_RATE, silence
-from limpet.voice.duplex import BLOCK_SECONDS, Duplex
+from limpet.voice.audio import BLOCK_SECONDS, silence
+from limpet.voice.duplex import Duplex
 from limpet.voice.events import Transcript
 from limpet.voice.recordings import HEARD, PLAYED
 from limpet.voice.session import Session
-
-REFLECTIONS = {0.060: 0.4, 0.067: -0.15, 0.081: 0.08, 0.110: 0.03}
-"""The strength of the echo after each delay in seconds."""
+from tests.fakes.acoustics import Echo
 
 
 class Interruption(NamedTuple):
@@ -29,10 +26,9 @@ class Interruption(NamedTuple):
 class EchoingRoom(Duplex):
     """Its clock runs as fast as it can while anyone speaks."""
 
-    def __init__(self):
+    def __init__(self, acoustics):
         super().__init__(cancel_echo=True)
-        self._owner, self._aired = silence(0), silence(MICROPHONE_RATE)
-        self._resampler = soxr.ResampleStream(SPEAKER_RATE, MICROPHONE_RATE, 1, quality="QQ")
+        self._owner, self._echo = silence(0), Echo(acoustics)
         self._hiss = np.random.default_rng(0)
         self._stepped = asyncio.Event()
         self.now = self.spoken = self.audible_at = self.stops = 0
@@ -47,11 +43,7 @@ class EchoingRoom(Duplex):
             self.now += BLOCK_SECONDS
             if self.unplayed:
                 self.spoken, self.audible_at = self.spoken + BLOCK_SECONDS, self.now
-            self._aired = np.concatenate([self._aired, self._resampler.resample_chunk(self.render(PLAYED))])
-            block = self._hiss.normal(0, 0.001, HEARD)
-            for delay, strength in REFLECTIONS.items():
-                end = round((1 + self.now - delay) * MICROPHONE_RATE)
-                block += strength * self._aired[end - HEARD : end]
+            block = self._echo.of(self.render(PLAYED)) + self._hiss.normal(0, 0.001, HEARD)
             block[: len(self._owner)] += self._owner[:HEARD]
             self._owner = self._owner[HEARD:]
             yield self.capture(block.astype(np.float32))

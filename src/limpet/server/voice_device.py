@@ -53,6 +53,9 @@ class Browser:
             self._played = self._sent
             self.client.send({"type": "voice_hush"})
 
+    def relearn_echo(self) -> None:
+        """The browser's canceller is its own."""
+
     async def _next(self) -> tuple[bytes, bool]:
         while not self.client.closed:
             if self._blocks:

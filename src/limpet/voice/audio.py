@@ -12,6 +12,7 @@ from limpet.errors import LimpetError, UsageError
 
 MICROPHONE_RATE = 16_000
 SPEAKER_RATE = 24_000
+BLOCK_SECONDS = 0.02
 MAX_CLIP_MINUTES = 30
 MOST_THREADS = 4
 
@@ -44,6 +45,9 @@ class Device(Protocol):
 
     def stop(self) -> None:
         """Drop what is queued, at once."""
+
+    def relearn_echo(self) -> None:
+        """It was stopped for nothing, as happens when the volume is turned up or the loudspeaker is moved."""
 
 
 def thread_count() -> int:

@@ -1,40 +1,13 @@
 """What the sound card and the pair of files share: a queue of sound to play, and echo cancellation."""
 
-import logging
 import threading
-from collections.abc import Callable
 
 import numpy as np
 
-from limpet.voice.audio import MICROPHONE_RATE, SPEAKER_RATE, Samples, from_pcm, silence, to_pcm
+from limpet.voice.audio import SPEAKER_RATE, Samples, silence
+from limpet.voice.canceller import Canceller
 
-BLOCK_SECONDS = 0.02
 ECHO_TAIL_SECONDS = 1.5
-STEPS_A_SECOND = 100
-
-log = logging.getLogger(__name__)
-
-
-class Canceller:
-    """WebRTC's, which takes exactly 10 ms at a time."""
-
-    def __init__(self) -> None:
-        from livekit import rtc
-
-        self._frame, self._module = rtc.AudioFrame, rtc.AudioProcessingModule(echo_cancellation=True)
-
-    def played(self, samples: Samples) -> None:
-        self._process(samples, SPEAKER_RATE, self._module.process_reverse_stream)
-
-    def cleaned(self, samples: Samples) -> Samples:
-        return self._process(samples, MICROPHONE_RATE, self._module.process_stream)
-
-    def _process(self, samples: Samples, rate: int, step: Callable[..., None]) -> Samples:
-        size = rate // STEPS_A_SECOND
-        frames = [self._frame(bytearray(to_pcm(each)), rate, 1, size) for each in samples.reshape(-1, size)]
-        for frame in frames:
-            step(frame)
-        return from_pcm(b"".join(frame.data.tobytes() for frame in frames))
 
 
 class Duplex:
@@ -44,12 +17,7 @@ class Duplex:
         self._queue = silence(0)
         self._lock = threading.Lock()
         self._since_sound = np.inf
-        self._canceller: Canceller | None = None
-        if cancel_echo:
-            try:
-                self._canceller = Canceller()
-            except (ImportError, OSError) as error:
-                log.warning("Echo cancellation is not available, so Limpet cannot be talked over: %s", error)
+        self._canceller = Canceller() if cancel_echo else None
 
     @property
     def cancels_echo(self) -> bool:
@@ -66,6 +34,10 @@ class Duplex:
     def stop(self) -> None:
         with self._lock:
             self._queue = silence(0)
+
+    def relearn_echo(self) -> None:
+        if self._canceller:
+            self._canceller.relearn()
 
     def render(self, count: int) -> Samples:
         """The next samples for the loudspeaker."""

@@ -55,6 +55,8 @@ class Mouth:
     def resume(self) -> None:
         position, self._paused_at = self._paused_at, None
         if position is not None and position < self._length:
+            if position:
+                self._device.relearn_echo()
             self._device.play(np.concatenate(self._sound)[max(position - REWIND, 0) :])
 
     def clear(self) -> None:

@@ -8,8 +8,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from limpet.voice.audio import MICROPHONE_RATE, SPEAKER_RATE, Samples, silence, to_pcm
-from limpet.voice.duplex import BLOCK_SECONDS, Duplex
+from limpet.voice.audio import BLOCK_SECONDS, MICROPHONE_RATE, SPEAKER_RATE, Samples, silence, to_pcm
+from limpet.voice.duplex import Duplex
 
 HEARD, PLAYED = round(MICROPHONE_RATE * BLOCK_SECONDS), round(SPEAKER_RATE * BLOCK_SECONDS)
 TRAILING_SECONDS = 1.5

@@ -1,7 +1,7 @@
 """Pauses a reply at the first sound that stands out from its echo, before that is known to be speech.
 
-A canceller muffles the start of a word, and the speech detector takes no hiss for speech. Waiting for both
-would play on through most of "Stop".
+A browser's canceller muffles the start of a word, and the speech detector takes no hiss for speech. Waiting
+for both would play on through most of "Stop".
 """
 
 import math
@@ -25,8 +25,9 @@ HEADROOM_DECIBELS = 3
 FADE_DECIBELS = 10 / 60 * FRAME_SECONDS
 SETTLING_FRAMES, LEARNING_FRAMES = 60, 300
 """A new canceller lets bursts through for two seconds. After ten, it has shown what else it lets through."""
-WORD_DECIBELS, VOWEL_DECIBELS = 12, 7
-"""How far under the owner's usual loudness a sound may be, to pause for and to take for speech."""
+HISS_DECIBELS, WORD_DECIBELS, VOWEL_DECIBELS = 24, 12, 7
+"""How far under the owner's usual loudness a sound may be: to pause for, the same while the canceller
+learns, and to take for speech."""
 
 
 @dataclass
@@ -56,7 +57,7 @@ class Reflex:
 
     def hear(self, frame: Samples, is_speech: bool) -> bool:
         """Returns whether it is speech. The detector can miss a word whose start the canceller cut off."""
-        if self._mouth.is_audible and frame.any() and not is_speech:
+        if self._mouth.is_audible and not is_speech:
             self._watch_echo(_bands(frame))
         if self._suspicion:
             return self._follow(self._suspicion, frame, is_speech)
@@ -103,8 +104,8 @@ class Reflex:
 
     @property
     def _bar(self) -> float:
-        bar = self._false_alarm + HEADROOM_DECIBELS
-        return max(bar, self._usual - WORD_DECIBELS) if self._played < LEARNING_FRAMES else bar
+        under = WORD_DECIBELS if self._played < LEARNING_FRAMES else HISS_DECIBELS
+        return max(self._false_alarm + HEADROOM_DECIBELS, self._usual - under)
 
 
 def _bands(frame: Samples) -> Samples:

@@ -7,8 +7,8 @@ from typing import Any
 
 from limpet.settings.voice import VoiceSettings
 from limpet.system.threads import in_thread
-from limpet.voice.audio import MICROPHONE_RATE, SPEAKER_RATE, DeviceError, Samples
-from limpet.voice.duplex import BLOCK_SECONDS, Duplex
+from limpet.voice.audio import BLOCK_SECONDS, MICROPHONE_RATE, SPEAKER_RATE, DeviceError, Samples
+from limpet.voice.duplex import Duplex
 from limpet.voice.events import Problem, Show
 
 STALLED_SECONDS = 3
