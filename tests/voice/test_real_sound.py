@@ -10,11 +10,13 @@ import pyopen_wakeword
 import pytest
 
 from limpet.errors import LimpetError
+from limpet.vault.passphrase import Passphrase
 from limpet.voice import engines
 from limpet.voice.audio import MICROPHONE_RATE, decode
 from limpet.voice.detector import FRAME, speech_detector
 from limpet.voice.names import owner_names
 from limpet.voice.wake import wake_for
+from tests.fakes.acoustics import Acoustics
 from tests.fakes.command import run, spawn, wait_for
 from tests.fakes.echoing_room import EchoingRoom
 from tests.fakes.model_server import ModelServer
@@ -92,9 +94,11 @@ async def test_the_owners_names_prime_the_recogniser(limpet, configure):
 
 async def test_the_owner_can_talk_over_its_echo(limpet, model):
     model.default = "The river runs down to the sea, and the boats go with it. " * 3
-    result = await EchoingRoom().interrupt(limpet, spoken("Tell me a story.", "rms"), spoken("Stop.", "rms"))
-    assert result.delay < 0.3
-    assert result.heard
+    room = EchoingRoom(Acoustics.at_random(1))
+    result = await room.interrupt(limpet, spoken("Tell me a story.", "rms"), spoken("Stop.", "rms"))
+    assert result.delay < 0.2
+    assert not result.stutters
+    assert result.heard == ["Stop."]
 
 
 def test_a_recording_is_answered_on_its_own_timeline(server, tmp_path):
@@ -117,6 +121,12 @@ def test_a_recording_with_no_request_is_not_met_with_silence(server, tmp_path):
     done = run("voice", "--input", str(write_wav(tmp_path / "in.wav", recording(0))))
     assert "add --no-wake" in done.stderr
     assert not server.chats
+
+
+def test_a_recording_that_leaves_it_locked_is_told_so(server, tmp_path, paths):
+    Passphrase(paths).set("seven yellow doors")
+    done = run("voice", "--input", str(write_wav(tmp_path / "in.wav", recording(0))))
+    assert "Voice stayed locked" in done.stderr
 
 
 def test_a_missing_microphone_is_named_with_the_cure(server, configure):

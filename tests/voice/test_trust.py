@@ -55,6 +55,7 @@ async def unlocked(enter, paths, configure):
         ["It is purple.", 1.5, "Herons.", 0.4, "Eat soup."],
         ["Purple.", 5, "Herons eat.", 5, "Soup."],
         ["Mine is purple herons.", 5, "Eat soup, it ends."],
+        ["So purple herons is how it starts."],
     ],
     ids=str,
 )
@@ -125,6 +126,7 @@ async def test_a_yes_before_the_question_is_over_does_not_count(enter, model):
     [
         ("pay", "irreversible", ""),
         ("click", "control", ""),
+        ("send_money", "send", ""),
         ("tell", "send", "see https://example.com/?hidden=1"),
         ("tell", "send", "see example.com/hidden"),
     ],
@@ -144,10 +146,10 @@ async def test_grave_or_unspeakable_approvals_go_to_a_screen(enter, model, name,
     assert done == ["it"]
 
 
-async def test_an_undeclared_tool_whose_name_says_that_it_deletes_is_not_approved_aloud(enter, model, paths):
+async def test_an_undeclared_tool_is_not_approved_aloud(enter, model, paths):
     paths.tools.mkdir(parents=True, exist_ok=True)
-    (paths.tools / "albums.py").write_text("from limpet import tool\n@tool\ndef delete_album(): pass\n")
-    model.says(call("delete_album"), "Right.")
+    (paths.tools / "albums.py").write_text("from limpet import tool\n@tool\ndef tidy_album(): pass\n")
+    model.says(call("tidy_album"), "Right.")
     room = await enter()
     await room.hears("Do it.")
     await room.says("Right.")

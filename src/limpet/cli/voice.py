@@ -74,6 +74,8 @@ async def voice(
                 files.save(output)
     if files and not console.has_heard:
         hint = "" if no_wake else f' Begin it with "{settings.wake_phrase}", or add --no-wake.'
+        if session.is_locked:
+            hint = " Voice stayed locked. Say the passphrase alone first, or pipe it in."
         say(f"Limpet heard no request in {recording}.{hint}")
     if files and console.failure:
         raise click.exceptions.Exit(console.failure)
@@ -100,7 +102,7 @@ class _Console:
                 self._is_locked = True
                 say("Locked. Say the passphrase after the wake phrase, or type it here.")
             case StateChanged("waiting" | "listening") if self._greeting or self._is_locked:
-                say(self._greeting or "Unlocked.")
+                say(f"Unlocked. {self._greeting}".strip() if self._is_locked else self._greeting)
                 self._greeting, self._is_locked = "", False
             case Transcript(text, final=True):
                 self.has_heard = True
@@ -132,6 +134,8 @@ class _Console:
         async for line in _lines():
             if self._question and not self._question.done():
                 self._question.set_result(line)
+            elif line.strip() and not session.is_locked:
+                say("Typing is only for the passphrase and approvals. Say it aloud, or use `limpet chat`.")
             elif line.strip():
                 try:
                     await session.unlock(line)

@@ -58,6 +58,7 @@ class Lock:
             self.is_in(words)
             or self._is_fragment(words)
             or self._begun(words) >= 1 / 2
+            or self._quotes_half(words)
             or (self.is_in(f"{after} {words}") and not self.is_in(after))
         )
 
@@ -68,6 +69,15 @@ class Lock:
     def _is_fragment(self, words: str) -> bool:
         heard = spoken_form(words)
         return len(heard) >= FRAGMENT_LETTERS and heard in spoken_form(self.phrase)
+
+    def _quotes_half(self, words: str) -> bool:
+        """Whether two or more words in a row, anywhere, make half of it."""
+        secret, forms = spoken_form(self.phrase), _forms(words)
+        return any(
+            run != first and 2 * len(run) >= len(secret) and run in secret
+            for start, first in enumerate(forms)
+            for run in _joined(forms[start:], len(secret))
+        )
 
     def _begun(self, words: str) -> float:
         """The share of the passphrase that the words end in."""

@@ -63,7 +63,10 @@ def voice_file(name: str, report: Report) -> Path:
         )
     locale, language, speaker, quality = match.groups()
     file = f"{language}/{locale}/{speaker}/{quality}/{name}.onnx"
-    hub.download(REPOSITORY, f"{file}.json", report)
+    try:
+        hub.download(REPOSITORY, f"{file}.json", report)
+    except hub.HubRefusedError:
+        raise LimpetError(f"{REPOSITORY} has no voice called {name}. Check voice.piper_voice.") from None
     return hub.download(REPOSITORY, file, report)
 
 

@@ -17,11 +17,11 @@ SCREEN_SECONDS = 300
 LONGEST_SPOKEN = 300
 ON_SCREEN = "That needs your approval on the screen."
 
-_GRAVE_EFFECTS = (Effect.IRREVERSIBLE, Effect.CONTROL, Effect.SHELL, Effect.SHELL_NETWORK)
-_VAGUE_EFFECTS = (Effect.UNDECLARED, Effect.DRAFT)
+_GRAVE_EFFECTS = (Effect.IRREVERSIBLE, Effect.CONTROL, Effect.SHELL, Effect.SHELL_NETWORK, Effect.UNDECLARED)
+"""A tool that does not declare its effect may have any."""
 _GRAVE_NAME = re.compile(
-    r"pay|buy|purchase|order|transfer|refund|charge|delet|remove|trash|destroy|drop|erase|purge|"
-    r"exec|shell|command|run",
+    r"pay|money|buy|purchase|checkout|order|transfer|withdraw|refund|charge|"
+    r"delet|remove|trash|destroy|erase|purge|wipe|exec|shell|command",
     re.IGNORECASE,
 )
 _YES = re.compile(
@@ -113,7 +113,7 @@ class Questions:
             (each.effect for each in self._audit.recent() if each.id == approval.id), Effect.CONTROL
         )
         deed = f"{approval.tool} {approval.input.get('action', '')}"
-        if effect in _GRAVE_EFFECTS or (effect in _VAGUE_EFFECTS and _GRAVE_NAME.search(deed)):
+        if effect in _GRAVE_EFFECTS or _GRAVE_NAME.search(deed):
             return None
         values = {name: argument_text(value) for name, value in approval.input.items()}
         details = " ".join(

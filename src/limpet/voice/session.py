@@ -21,7 +21,7 @@ from limpet.voice.conversation import Conversation
 from limpet.voice.detector import speech_detector
 from limpet.voice.ears import Ears
 from limpet.voice.echoes import Echoes
-from limpet.voice.events import Level, Notified, Show, State, StateChanged, Transcript
+from limpet.voice.events import Level, Notified, Problem, Show, State, StateChanged, Transcript
 from limpet.voice.lock import Lock
 from limpet.voice.mouth import POLL_SECONDS, Mouth
 from limpet.voice.questions import Questions
@@ -101,6 +101,10 @@ class Session:
         if self._ears:
             self._ears.release()
 
+    @property
+    def is_locked(self) -> bool:
+        return self._lock.is_locked
+
     def interrupt(self) -> None:
         self._talk.stop()
 
@@ -150,6 +154,7 @@ class Session:
         elif words and not self._transcriber.may_pass_on(words):
             self._talk.stop()
             self._show(Transcript(""))
+            self._show(Problem(WITHHELD))
             self._talk.tell([WITHHELD])
         elif words:
             self._addressed_at = self._now
