@@ -1,13 +1,13 @@
 from tests.fakes.command import run, wait_for
 
 
-def test_a_new_time_zone_names_the_jobs_that_stay_in_the_old_one(server):
-    assert run("config", "set", "user.timezone", "Asia/Tokyo").stderr == "Saved.\n"
-    daily = run("jobs", "add", "--every", "day at 07:30", "--say", "Stretch").stdout.strip()
-    run("jobs", "add", "--in", "1h", "--say", "Tea")
-    told = run("config", "set", "user.timezone", "Asia/Kolkata").stderr
-    assert f"{daily} Stretch: at 07:30 every day in Asia/Tokyo, here 04:00" in told
-    assert "Tea" not in told
+def test_daily_jobs_follow_a_new_time_zone_unless_they_were_given_their_own(server):
+    run("config", "set", "user.timezone", "Asia/Tokyo")
+    daily = ("jobs", "add", "--every", "day at 07:30", "--say")
+    jobs = run(*daily, "Stretch"), run(*daily, "Call", "--tz", "Tokyo")
+    run("config", "set", "user.timezone", "Asia/Kolkata")
+    times = [run("jobs", "next", each.stdout.strip()).stdout.strip().partition("T")[2] for each in jobs]
+    assert times == ["07:30:00+05:30", "07:30:00+09:00"]
 
 
 def test_setup_says_when_the_cap_in_dollars_cannot_hold(server, configure):

@@ -19,7 +19,7 @@ class Socket:
         self.connection = connection
         self.heard = []
 
-    async def send(self, kind, **fields):
+    async def send(self, kind, /, **fields):
         await self.connection.send_json({"type": kind, **fields})
 
     async def until(self, *kinds):
@@ -30,7 +30,7 @@ class Socket:
                 if self.heard[-1]["type"] in kinds:
                     return self.heard[-1]
 
-    async def ask(self, kind, **fields):
+    async def ask(self, kind, /, **fields):
         request_id = f"{kind}-{len(self.heard)}"
         await self.send(kind, request_id=request_id, **fields)
         async with asyncio.timeout(30):

@@ -5,9 +5,10 @@ from msgspec.structs import replace
 
 from limpet.core.events import Notice
 from limpet.core.messages import OUTSIDE
+from limpet.errors import LimpetError
 from limpet.jobs.scheduler import Scheduler
 from limpet.schedule.firing import Firing
-from limpet.schedule.timing import Cron, Every, Once
+from limpet.schedule.timing import DAY, Cron, Every, Once
 from limpet.schedule.work import Briefing, Reminder
 from limpet.system import doorbell
 from tests.fakes.scripted import call, collect, of
@@ -112,3 +113,36 @@ def test_the_briefing_gathers_the_day_and_is_silent_on_an_empty_one(clock, datab
         clock.set(f"2027-05-0{day}T07:00:01+00:00")
         Firing(database).fire_due(10)
     assert sent() == ["Your day\n\n**Today**\n- 10:00 dentist"]
+
+
+async def test_recurring_jobs_keep_their_time_of_day_when_the_owner_moves(limpet, configure, clock, schedule):
+    configure(user={"timezone": "UTC"})
+    clock.set("2027-05-01T05:00+00:00")
+    await limpet.chat("remind me every day at 09:00 to stretch")
+    await limpet.chat("remind me at 09:00 to ring the harbour")
+    schedule.add(Reminder("water"), Every("UTC", 2 * DAY, round(clock()) + 4 * 3600, follows_owner=True))
+    schedule.pause(schedule.add(Briefing(), Cron("UTC", "0 9 * * *", follows_owner=True)))
+    configure(user={"timezone": "Europe/Berlin"})
+    Scheduler(limpet.home, lambda: None).tick()
+    paused, *others = schedule.listed()
+    assert (paused.due, paused.timing.zone) == (None, "Europe/Berlin")
+    hours = {str(each.work): datetime.fromtimestamp(each.due, UTC).hour for each in others}
+    assert hours == {"stretch": 7, "water": 7, "ring the harbour": 9}
+
+
+async def test_a_move_does_not_skip_a_reminder_that_is_overdue(limpet, configure, clock, schedule, sent):
+    schedule.add(Reminder("stretch"), Cron("UTC", "0 9 * * *", follows_owner=True))
+    clock.skip(DAY)
+    configure(user={"timezone": "Europe/Berlin"})
+    Scheduler(limpet.home, lambda: None).tick()
+    assert ["stretch" in each for each in sent()] == [True]
+
+
+def test_a_job_that_is_over_is_not_called_unknown(clock, database, schedule):
+    job = schedule.add(Reminder("tea"), Once("UTC", clock() + 60))
+    clock.skip(61)
+    Firing(database).fire_due(10)
+    with pytest.raises(LimpetError, match=f"is over. `limpet jobs history {job.id}`"):
+        schedule.find(job.id[:4])
+    with pytest.raises(LimpetError, match="No job's id"):
+        schedule.find("zz")

@@ -1,7 +1,9 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
+from limpet.schedule.store import Schedule
 from limpet.server.rendering import render
 from limpet.settings import load_settings
 from limpet.vault.keys import Keys
@@ -73,6 +75,13 @@ async def test_a_bad_or_dangerous_change_is_refused_whole(client, paths, change)
     before = paths.settings.read_text()
     assert not (await client.ask("save_config", **change))["ok"]
     assert paths.settings.read_text() == before
+
+
+async def test_the_apps_daily_jobs_follow_its_time_zone(client, database):
+    await client.ask("add_job", kind="reminder", text="Stretch", when="every day at 07:30")
+    await client.ask("save_config", config={"user": {"timezone": "Asia/Kolkata"}})
+    [job] = Schedule(database).listed()
+    assert f"{datetime.fromtimestamp(job.due, UTC):%H:%M}" == "02:00"
 
 
 async def test_a_stored_key_is_never_sent_back_nor_to_a_changed_address(client, paths):

@@ -9,9 +9,11 @@ import click
 import msgspec
 
 from limpet.cli.common import say, with_home
+from limpet.database import Database
 from limpet.errors import UsageError
 from limpet.home import Home
 from limpet.paths import Paths
+from limpet.schedule.store import Schedule
 from limpet.settings import SettingsError, load_settings
 from limpet.settings.public import public_settings
 from limpet.settings.saving import save_settings
@@ -49,8 +51,6 @@ def set_(key: str, value: str) -> None:
         _save(key, typed)
     except (tomllib.TOMLDecodeError, SettingsError):
         _save(key, value)  # Text needs no quotes here, even when it looks like a number.
-    if key == "user.timezone":
-        _name_jobs_left_behind()
 
 
 @config.command()
@@ -60,21 +60,14 @@ def unset(key: str) -> None:
     _save(key, None)
 
 
-def _name_jobs_left_behind() -> None:
-    from limpet.database import Database
-    from limpet.schedule.store import Schedule
-    from limpet.schedule.wording import left_behind
-
-    paths = Paths.discover()
-    with closing(Database(paths.database)) as database:
-        for line in left_behind(Schedule(database).listed(), load_settings(paths).user.timezone):
-            say(line)
-
-
 def _save(key: str, value: Any) -> None:
     if "." not in key:
         raise UsageError(f"Name the table too, as in budget.daily_usd; {key!r} alone is not a setting.")
     for name in reversed(key.split(".")):
         value = {name: value}
-    save_settings(Paths.discover(), value)
+    paths = Paths.discover()
+    save_settings(paths, value)
+    if key == "user.timezone":
+        with closing(Database(paths.database)) as database:
+            Schedule(database).follow_zone(load_settings(paths).user.timezone)
     say("Saved.")

@@ -8,13 +8,7 @@ from typing import Any, get_args
 
 import click
 
-from limpet.cli.common import (
-    print_json,
-    print_table,
-    say,
-    when,
-    with_home,
-)
+from limpet.cli.common import print_json, print_table, say, when, with_home
 from limpet.cli.completion import job_ids
 from limpet.cli.job_runs import answer, job_argument, run, work
 from limpet.cli.options import json_option, limit_option, zone_name
@@ -25,7 +19,7 @@ from limpet.integrations import watches
 from limpet.schedule.overview import overview, summaries
 from limpet.schedule.phrases import read_cron, read_timing
 from limpet.schedule.store import Schedule
-from limpet.schedule.timing import Timing, local, zone_named
+from limpet.schedule.timing import Timing, following_owner, local, zone_named
 from limpet.schedule.watchers import USUAL_TIMING, WatcherKind, watcher
 from limpet.schedule.wording import NO_SERVICE, confirmation
 from limpet.schedule.work import Briefing, Reminder, Rights, Task, Work
@@ -45,7 +39,7 @@ def jobs(context: click.Context) -> None:
 @click.option("--at", metavar="TIME", help='Such as 19:26, "tomorrow 9am" or 2031-03-14T09:00.')
 @click.option("--in", "delay", metavar="DURATION", help="Such as 20m or 1h30m.")
 @click.option("--every", metavar="INTERVAL", help='Such as 2h or "weekday at 08:30".')
-@click.option("--tz", metavar="ZONE", help="Such as Europe/Lisbon. By default, user.timezone.")
+@click.option("--tz", metavar="ZONE", help="Such as Europe/Lisbon. By default, it follows user.timezone.")
 @click.option("--say", "text", metavar="TEXT", help="Remind you of this. No model is called.")
 @click.option("--do", "prompt", metavar="PROMPT", help="Have the model do this.")
 @click.option("--briefing", is_flag=True, help="Gather the day.")
@@ -75,7 +69,7 @@ async def add(
         origin = home.origin("terminal", Path())
         rights = Rights.of(origin, home.parts(origin.project).settings.permissions, home.grants)
         what = Task(home.scrub(prompt), rights, typed=True)
-    _add(home, what, timing)
+    _add(home, what, timing if tz else following_owner(timing))
 
 
 @jobs.command()
@@ -94,7 +88,7 @@ async def watch(home: Home, kind: Any, subject: str, every: str | None) -> None:
     timing = read_timing(
         _phrase("every", every) if every else usually, parts.settings.user.timezone, time.time()
     )
-    _add(home, what, timing)
+    _add(home, what, following_owner(timing))
 
 
 def _phrase(option: str, value: str) -> str:

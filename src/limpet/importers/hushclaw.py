@@ -17,7 +17,7 @@ from limpet.memory.records import ASSISTANT_SPEAKER, OWNER_SPEAKER, Memory, Wing
 from limpet.paths import PERSONA_FILES
 from limpet.schedule.phrases import read_cron
 from limpet.schedule.store import Schedule
-from limpet.schedule.timing import Once
+from limpet.schedule.timing import Once, following_owner
 from limpet.schedule.work import Rights, Task
 from limpet.settings.schema import PermissionSettings
 
@@ -79,7 +79,7 @@ def _take_task(transfer: Transfer, task: Row) -> None:
     work = Task(transfer.scrub(str(task["prompt"] or "")), Rights(PermissionSettings(), OWNER_SCOPE))
     try:
         cron = read_cron(_usual_cron(str(task["cron"])), zone, now)
-        timing = Once(zone, cron.after(now) or now) if task.get("run_once") else cron
+        timing = Once(zone, cron.after(now) or now) if task.get("run_once") else following_owner(cron)
         with transfer.home.database.transaction():
             added = schedule.add(work, timing, job_id=job_id)
             schedule.pause(added, "It came from HushClaw. Check its time, then resume it.")

@@ -58,6 +58,7 @@ class Scheduler:
         """Start what is due."""
         with suppress(SettingsError):  # Reminders go on while the file is broken.
             self._schedule.wake_capped(lambda: self._home.parts().settings.budget)
+            self._schedule.follow_zone(self._home.parts().settings.user.timezone)
         self._schedule.follow_clock()
         fired = Firing(self._home.database).fire_due(BATCH, leaving=(Watcher, Briefing))
         for job in fired:

@@ -81,6 +81,12 @@ class Runs:
         condition = "job = ?" if job_id else "? IS NULL"
         return self._select(f"{condition} ORDER BY started DESC LIMIT ? OFFSET ?", job_id, limit, offset)
 
+    def job_starting(self, prefix: str) -> str | None:
+        """The id of a job that has run, which may have left the list since."""
+        sql = "SELECT job FROM runs WHERE substr(job, 1, ?) = ? LIMIT 1"
+        job_id: str | None = self._database.value(sql, (len(prefix), prefix))
+        return job_id
+
     def costs(self, by: Literal["id", "job"]) -> dict[str, float]:
         """In dollars, over the runs that are kept."""
         sql = f"SELECT runs.{by}, total(cost) FROM ledger JOIN runs ON runs.id = session GROUP BY 1"

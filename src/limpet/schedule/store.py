@@ -12,7 +12,7 @@ from limpet.database import Database
 from limpet.errors import LimpetError, UsageError
 from limpet.rows import from_row, to_json
 from limpet.schedule.runs import Runs
-from limpet.schedule.timing import DAY, ClockWatch, Every, Timing
+from limpet.schedule.timing import DAY, ClockWatch, Every, Once, Timing
 from limpet.schedule.watchers import Watcher
 from limpet.schedule.work import Work
 from limpet.settings.schema import BudgetSettings
@@ -41,6 +41,7 @@ class Schedule:
         self.doorbell = Doorbell(database, "jobs")
         self.runs = Runs(database)
         self._clock = ClockWatch()
+        self._followed_zone: str | None = None
 
     def add(
         self,
@@ -79,6 +80,8 @@ class Schedule:
 
     def find(self, prefix: str) -> Job:
         matches = self._select("WHERE substr(id, 1, ?) = ? LIMIT 2", len(prefix), prefix) if prefix else []
+        if prefix and not matches and (over := self.runs.job_starting(prefix)):
+            raise LimpetError(f"That job is over. `limpet jobs history {over}` shows what came of it.")
         if len(matches) != 1:
             problem = "More than one job's id starts" if matches else "No job's id starts"
             raise LimpetError(f"{problem} with {prefix!r}. `limpet jobs list` shows them.")
@@ -129,6 +132,21 @@ class Schedule:
                 latest, instead = job.timing.after(now + DAY) or math.inf, job.timing.after(now) or now
             if (job.due or 0) > latest:
                 self.put_off(job, instead)
+
+    def follow_zone(self, zone: str) -> None:
+        """The owner's. A run that is overdue, or waits for a cap, stays due when it was."""
+        if zone == self._followed_zone:
+            return
+        behind = "WHERE json_extract(timing, '$.follows_owner') AND json_extract(timing, '$.zone') != ?"
+        changes, now = "timing = ?, due = iif(due > ? AND capped IS NULL, ?, due)", time.time()
+        if self._select(f"{behind} LIMIT 1", zone):
+            with self._database.transaction():
+                for job in self._select(behind, zone):
+                    if not isinstance(job.timing, Once):
+                        timing = job.timing.in_zone(zone)
+                        self._change(job, changes, to_json(timing), now, timing.after(now))
+                self.doorbell.ring()
+        self._followed_zone = zone
 
     def pause(self, job: Job, why: str = "You paused it.") -> None:
         self._change(job, "due = NULL, paused = ?", why)

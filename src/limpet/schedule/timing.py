@@ -4,6 +4,7 @@ import math
 from datetime import datetime, timedelta, tzinfo
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from limpet.settings.schema import UserSettings
 
@@ -61,6 +62,10 @@ class Cron(_Timing, frozen=True, tag="cron"):
     """A time that a clock change skips runs right after it; one that it repeats runs the first time."""
 
     expression: str
+    follows_owner: bool = False
+
+    def in_zone(self, zone: str) -> "Cron":
+        return replace(self, zone=zone)
 
     def after(self, time: float) -> float | None:
         from cronsim import CronSim
@@ -80,6 +85,13 @@ class Every(_Timing, frozen=True, tag="every"):
 
     seconds: int
     first: float
+    follows_owner: bool = False
+
+    def in_zone(self, zone: str) -> "Every":
+        if self.seconds % DAY:
+            return replace(self, zone=zone)
+        on_the_clock = local(self.first, self.zone).replace(tzinfo=zone_named(zone))
+        return replace(self, zone=zone, first=on_the_clock.timestamp())
 
     def after(self, time: float) -> float:
         count = max(0, int((time - self.first) // self.seconds))
@@ -99,3 +111,8 @@ class Every(_Timing, frozen=True, tag="every"):
 
 
 Timing = Once | Cron | Every
+
+
+def following_owner(timing: Timing) -> Timing:
+    """For one that was given no zone of its own: if it recurs, it moves when `user.timezone` does."""
+    return timing if isinstance(timing, Once) else replace(timing, follows_owner=True)

@@ -16,7 +16,7 @@ from limpet.paths import Paths
 from limpet.schedule.phrases import EXAMPLES, read_spoken_timing
 from limpet.schedule.runs import title_of
 from limpet.schedule.store import Schedule
-from limpet.schedule.timing import spoken
+from limpet.schedule.timing import following_owner, spoken
 from limpet.schedule.watchers import USUAL_TIMING, WatcherKind, watcher
 from limpet.schedule.wording import confirmation, timetable
 from limpet.schedule.work import Briefing, Reminder, Rights, Task, Work, kind_of
@@ -46,7 +46,7 @@ def add_job(
     work: Work,
     when: str,
 ) -> str:
-    timing = read_spoken_timing(when, settings.user.timezone, time.time())
+    timing = following_owner(read_spoken_timing(when, settings.user.timezone, time.time()))
     asker = sessions.lineage(context.session_id)[-1]
     return confirmation(Schedule(database).add(work, timing, chat=asker, label=context.label), paths)
 

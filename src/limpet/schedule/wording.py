@@ -1,12 +1,11 @@
 """Jobs in plain words, the same in a chat, the terminal and the app."""
 
 import time
-from collections.abc import Iterable
 
 from limpet.paths import Paths
 from limpet.schedule.runs import Run, title_of
 from limpet.schedule.store import Job
-from limpet.schedule.timing import Cron, Once, local, spoken, zone_named
+from limpet.schedule.timing import Once, spoken, zone_named
 from limpet.schedule.watchers import Watcher
 from limpet.schedule.work import kind_of
 from limpet.system.presence import find_service
@@ -36,18 +35,6 @@ def confirmation(job: Job, paths: Paths) -> str:
         then = "" if isinstance(job.timing, Once) else f", and from then on {job.timing}"
         said = f"{kind_of(job.work).capitalize()} set for {first}{then}: {title_of(job.work)}"
     return said if find_service(paths) else f"{said}\n\n{NO_SERVICE}"
-
-
-def left_behind(jobs: Iterable[Job], zone: str) -> list[str]:
-    """For an owner who has just changed to this zone."""
-    lines = [
-        f"  {job.id} {title_of(job.work)}: {job.timing} in {job.timing.zone}, "
-        f"here {local(job.due, zone):%H:%M}"
-        for job in jobs
-        if isinstance(job.timing, Cron) and job.timing.zone not in ("", zone) and job.due
-    ]
-    heading = "These jobs keep the zone that they were made in. To move one, remove it and set it again."
-    return [heading, *lines] if lines else []
 
 
 def lateness(run: Run, job: Job) -> str:

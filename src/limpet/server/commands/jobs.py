@@ -8,6 +8,7 @@ from limpet.notifications import Outbox
 from limpet.schedule.overview import overview, summaries
 from limpet.schedule.phrases import read_spoken_timing
 from limpet.schedule.store import Schedule
+from limpet.schedule.timing import following_owner
 from limpet.schedule.watchers import USUAL_TIMING, WatcherKind, watcher
 from limpet.schedule.wording import confirmation
 from limpet.schedule.work import Briefing, Reminder, Rights, Task, Work
@@ -65,7 +66,8 @@ class AddJob(Command):
             work = Briefing()
         else:
             work, when = watcher(self.kind, text, settings.web.allow_hosts), when or USUAL_TIMING[self.kind]
-        job = _schedule(service).add(work, read_spoken_timing(when, settings.user.timezone, time.time()))
+        timing = following_owner(read_spoken_timing(when, settings.user.timezone, time.time()))
+        job = _schedule(service).add(work, timing)
         return {"type": "job_added", "id": job.id, "confirmation": confirmation(job, home.paths)}
 
 

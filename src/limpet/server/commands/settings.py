@@ -13,6 +13,7 @@ from limpet.models.providers import COMPATIBLE, LOCAL, OWN_KEY, VENDORS, split_n
 from limpet.onboarding import ProviderChoice, current_choice, list_models, save_choice, try_choice
 from limpet.paths import PERSONA_FILES, write_private
 from limpet.prompts import prompt
+from limpet.schedule.store import Schedule
 from limpet.server.client import Client, Frame
 from limpet.server.commands.base import Command, Service
 from limpet.settings import Settings, load_settings
@@ -112,8 +113,10 @@ class SaveConfig(Command):
             self._save(home, before)
         except LimpetError as error:
             return reply | {"ok": False, "restart_required": False, "error": str(error)}
+        after = load_settings(home.paths)
+        Schedule(home.database).follow_zone(after.user.timezone)
         service.hub.changed("settings")
-        return reply | {"ok": True, "restart_required": load_settings(home.paths).server != before.server}
+        return reply | {"ok": True, "restart_required": after.server != before.server}
 
     def _save(self, home: Home, before: Settings) -> None:
         names = [

@@ -44,7 +44,7 @@ export const MODEL = {
 export const SYSTEM = {
   You: [
     setting("user.name", "text", "Your name"),
-    setting("user.timezone", "text", "Time zone", "When your day, and so your cap, starts.", {
+    setting("user.timezone", "text", "Time zone", "Daily jobs and your daily cap follow it.", {
       unset: "This computer’s",
       suggested: timeZones(),
     }),
