@@ -8,15 +8,24 @@ import sysconfig
 import tomllib
 import venv
 from pathlib import Path
+from urllib.request import urlopen
 
+import docx
 import pytest
 import tomlkit
+from click.testing import CliRunner
 
+from limpet.cli import extras as extras_command
+from limpet.cli.update import _service_paused
 from limpet.errors import LimpetError, UsageError
 from limpet.installation import extras
 from limpet.installation.checkout import fetch_news, moved_forward
 from limpet.installation.installers import installer
 from limpet.installation.source import Source
+from limpet.paths import private_folder
+from limpet.system.presence import find_service
+from tests.fakes.command import run, wait_for
+from tests.fakes.model_server import Call, ModelServer, Say
 
 ROOT = Path(__file__).parents[2]
 
@@ -98,6 +107,29 @@ def test_a_failed_update_leaves_the_old_version_serving_and_a_good_one_the_new(
     assert "Tern" in call(sys.executable, "-m", "limpet", "memories")
 
 
+def test_a_service_that_has_let_go_of_its_memory_comes_back_after_an_update(paths, configure):
+    docx.Document().save(private_folder(paths.workspace) / "a.docx")
+    with ModelServer() as server:
+        server.script(Say(calls=[Call("read_file", {"path": "a.docx"})]))
+        configure(
+            provider={"name": "openai-compatible", "base_url": server.base_url},
+            agent={"model": "test-model"},
+            memory={"embed_provider": "none"},
+            server={"idle_seconds": 1},
+        )
+        run("start", "--port", "0")
+        try:
+            url = find_service(paths).url
+            run("chat", "Read it")
+            wait_for(lambda: "Idle" in paths.log.read_text())
+            assert urlopen(f"{url}/healthz").status == 200
+            with _service_paused(paths):
+                assert not find_service(paths)
+            assert find_service(paths)
+        finally:
+            run("stop")
+
+
 def test_a_checkout_moves_forward_or_not_at_all(upstream, tmp_path):
     clone = tmp_path / "clone"
     call("git", "clone", upstream, clone)
@@ -153,3 +185,15 @@ def test_the_script_says_when_python_is_too_old(tmp_path):
     (tmp_path / "python3").symlink_to(shutil.which("false"))
     said = call(ROOT / "install.sh", ROOT, status=1, env={"PATH": str(tmp_path), "HOME": str(tmp_path)})
     assert "Python 3.11 or newer" in said
+
+
+def test_every_extra_is_listed_with_what_it_is_for():
+    assert {*extras.FEATURES, "all", "dev"} == set(extras.offered())
+    assert extras.FEATURES["browser"] in CliRunner().invoke(extras_command.extras).stdout
+
+
+def test_a_misspelt_extra_is_refused_before_anything_is_installed(monkeypatch):
+    asked = []
+    monkeypatch.setattr(extras, "run", lambda *command: asked.append(command))
+    done = CliRunner().invoke(extras_command.extras, ["add", "pdf,", "vioce"])
+    assert ("no extra 'vioce'" in str(done.exception), done.output, asked) == (True, "", [])

@@ -3,11 +3,9 @@
 import click
 
 from limpet.cli.common import print_table, say
-from limpet.installation.extras import install, installed, libraries_of, offered
+from limpet.installation.extras import FEATURES, install, installed, libraries_of, offered
 from limpet.paths import Paths
 from limpet.system.presence import find_service
-
-_BUNDLES = ("all", "dev")
 
 
 @click.group(invoke_without_command=True)
@@ -16,12 +14,8 @@ def extras(context: click.Context) -> None:
     """List the optional features, and which are installed."""
     if context.invoked_subcommand is None:
         present = installed()
-        rows = [
-            (name, "yes" if name in present else "no", ", ".join(each.name for each in libraries))
-            for name, libraries in offered().items()
-            if name not in _BUNDLES
-        ]
-        print_table(("EXTRA", "INSTALLED", "LIBRARIES"), rows)
+        rows = [(name, "yes" if name in present else "no", use) for name, use in FEATURES.items()]
+        print_table(("EXTRA", "INSTALLED", "WHAT IT IS FOR"), rows)
 
 
 @extras.command()

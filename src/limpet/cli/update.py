@@ -22,7 +22,7 @@ from limpet.installation.source import Source
 from limpet.installation.updating import LIMPET, Update
 from limpet.paths import Paths, private_folder
 from limpet.server.units import UNIT_MARK, user_unit
-from limpet.system.presence import find_service
+from limpet.system.presence import HANDOVER, find_service
 
 
 @click.command()
@@ -89,6 +89,7 @@ def _service_paused(paths: Paths) -> Iterator[None]:
         return
     process = psutil.Process(service.pid)
     variables, words = process.environ(), process.cmdline()
+    variables.pop(HANDOVER, None)  # The system still lists it, but that socket closes with the service.
     folder = process.cwd() if Path(process.cwd()).is_dir() else None
     if platform := variables.get(UNIT_MARK):
         command = user_unit(platform).start

@@ -9,6 +9,24 @@ from limpet.errors import UsageError
 from limpet.installation.programs import PIP_INSTALL, run
 from limpet.installation.source import PINS, Source
 
+FEATURES = {
+    "voice": "Speak to Limpet, hear its answers, and send it voice notes",
+    "mail": "Read and send mail over IMAP and SMTP",
+    "calendar": "Read and change a CalDAV calendar",
+    "desktop": "Let it see the screen",
+    "browser": "Read pages that need JavaScript",
+    "pdf": "Export documents as PDF",
+    "mcp": "Use the tools of MCP servers",
+    "aws": "Look after servers on AWS",
+    "telegram": "Chat in Telegram",
+    "discord": "Chat in Discord",
+    "slack": "Chat in Slack",
+    "feishu": "Chat in Feishu or Lark",
+    "dingtalk": "Chat in DingTalk",
+    "wecom": "Chat in WeCom",
+}
+"""What each extra is for. The others, `all` and `dev`, are bundles."""
+
 
 def offered() -> dict[str, list[Requirement]]:
     """Each extra, with the libraries that it adds on this system."""

@@ -23,11 +23,9 @@ from limpet.server.access import is_loopback_only
 from limpet.server.app import Server
 from limpet.settings import load_settings
 from limpet.settings.schema import ServerSettings
-from limpet.system.presence import Presence, announce, environment_marks
+from limpet.system.presence import HANDOVER, Presence, announce, environment_marks
 from limpet.tools.shell.interrupted import settle_all
 
-HANDOVER = "LIMPET_HANDOVER"
-"""Carries the listening socket and the start time from the old process image to the new."""
 LOCK_SECONDS = 1
 GROWTH_BYTES = 6_000_000
 

@@ -8,6 +8,8 @@ import msgspec
 from limpet.paths import Paths, write_private
 from limpet.vault.keys import KNOWN_KEYS
 
+HANDOVER = "LIMPET_HANDOVER"
+"""Carries the listening socket and the start time from the old process image to the new."""
 _CHOOSING_A_MODEL = ("LIMPET_PROVIDER", "LIMPET_MODEL", "LIMPET_BASE_URL", "OLLAMA_HOST", *KNOWN_KEYS)
 
 
