@@ -80,6 +80,14 @@ def test_slash_commands_work_in_a_pipe(server):
     assert [request.json["model"] for request in server.chats] == ["other", "test-model"]
 
 
+def test_slash_commands_list_what_was_learned_and_find_what_was_typed_into_a_file(server, paths):
+    run("remember", "I moved to Porto")
+    learned = run(stdin="/memories --auto").stdout
+    assert ("I live in Porto" in learned, "I moved" in learned) == (True, False)
+    (paths.notes / "boat.md").write_text("The boat is at berth 12")
+    assert "berth 12" in run(stdin="/search boat").stdout
+
+
 def test_a_resumed_chat_shows_its_end_and_goes_on(server):
     run("chat", "--session", "garden", "About tomatoes")
     with Terminal("sessions", "resume", "gar") as terminal:

@@ -3,6 +3,7 @@
 import base64
 import json
 
+from limpet.attachments import MAX_MESSAGE_CHARACTERS
 from tests.fakes.command import Terminal, run
 from tests.fakes.model_server import ModelServer
 from tests.fakes.scripted import call
@@ -68,3 +69,9 @@ def test_a_crab_on_the_command_line(configure, monkeypatch):
 def test_a_passphrase_guards_running_a_crab(paths):
     run("passphrase", "set", stdin="seven silver shells\n")
     assert "passphrase" in run("crab", "run", "pinch", status=1).stderr
+
+
+def test_endless_input_to_a_crab_is_refused(model):
+    run("crab", "new", "Pinch")
+    refused = run("crab", "say", "pinch", "-", stdin="x" * (MAX_MESSAGE_CHARACTERS + 1), status=2)
+    assert f"over {MAX_MESSAGE_CHARACTERS:,} characters" in refused.stderr

@@ -11,6 +11,7 @@ from limpet.memory.records import Hit, Kind, Memory
 
 SHORT_ID = 8
 ROW_TOKENS = 60
+SCREENFUL = 50
 KINDS_BY_OPTION: dict[str, tuple[Kind, ...]] = {
     "": ("note",),
     "--auto": ("fact", "summary"),
@@ -34,6 +35,13 @@ def print_hits(hits: Sequence[Hit], zone: tzinfo, query: str) -> None:
         (*_columns(hit.memory, zone), f"{hit.score:.2f}", in_brief(hit.memory, zone, query)) for hit in hits
     ]
     _print(("ID", "Date", "Kind", "Score", "Text"), rows, "Nothing found.")
+
+
+def print_newest(parts: Parts, kinds: Sequence[Kind], limit: int | None) -> None:
+    listed = parts.memory.list(kinds=kinds, limit=limit)
+    print_memories(listed, parts.settings.user.zone)
+    if older := parts.memory.count(kinds=kinds) - len(listed):
+        say(f"And {older:,} older. `limpet memories --limit N` shows more, and `limpet search` finds one.")
 
 
 def print_memories(listed: Sequence[Memory], zone: tzinfo) -> None:

@@ -1,13 +1,22 @@
 """Saving, finding, listing and forgetting memories."""
 
 import asyncio
+import sys
 from contextlib import suppress
 from datetime import tzinfo
 
 import click
 
 from limpet.cli.common import confirm, print_json, printable, queries, typed, with_home
-from limpet.cli.listings import KINDS_BY_OPTION, ROW_TOKENS, in_brief, print_hits, print_memories
+from limpet.cli.listings import (
+    KINDS_BY_OPTION,
+    ROW_TOKENS,
+    SCREENFUL,
+    in_brief,
+    print_hits,
+    print_memories,
+    print_newest,
+)
 from limpet.cli.options import json_lines_option, limit_option, yes_option
 from limpet.home import Home
 from limpet.memory.keeper import Keeper
@@ -57,17 +66,22 @@ async def search(home: Home, limit: int, as_json: bool, query: tuple[str, ...]) 
 @click.command()
 @click.option("--auto", is_flag=True, help="List the facts that were learned, instead of the saved notes.")
 @click.option("--all", "both", is_flag=True, help="List both.")
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10**9),
+    help=f"The most to show. By default, {SCREENFUL} on a terminal and all in a pipe.",
+)
 @click.argument("memory_id", metavar="[ID]", required=False)
 @with_home
-async def memories(home: Home, auto: bool, both: bool, memory_id: str | None) -> None:
-    """List the saved notes, or show one memory with its source and history."""
+async def memories(home: Home, auto: bool, both: bool, limit: int | None, memory_id: str | None) -> None:
+    """List the saved notes, newest first, or show one memory with its source and history."""
     parts = home.parts()
     parts.keeper.sync()
     if memory_id is not None:
         _print_memory(parts.memory.find(memory_id), parts.keeper)
     else:
         kinds = KINDS_BY_OPTION["--all" if both else "--auto" if auto else ""]
-        print_memories(parts.memory.list(kinds=kinds), parts.settings.user.zone)
+        print_newest(parts, kinds, limit or (SCREENFUL if sys.stdout.isatty() else None))
 
 
 @click.command()

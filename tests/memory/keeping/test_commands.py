@@ -41,6 +41,14 @@ def test_lists_keep_saved_and_learned_apart(run):
     assert f"from your note {note[:8]}" in run("memories", fact)
 
 
+def test_a_list_that_is_cut_short_says_how_many_are_left(run):
+    for thing in ("rope", "tar", "twine"):
+        run("remember", f"Buy {thing}")
+    listed = CliRunner().invoke(memory.memories, ["--all", "--limit", "1"])
+    assert ("twine" in listed.stdout, "tar" in listed.stdout) == (True, False)
+    assert "2 older" in listed.stderr
+
+
 def test_forgetting_needs_a_yes_and_a_known_id(run):
     note = run("remember", "Buy rope").strip()
     with pytest.raises(UsageError, match="--yes"):

@@ -12,6 +12,7 @@ from limpet.files.undo.log import UndoLog
 from limpet.notifications import Outbox
 from limpet.tools.shell.interrupted import settle_all
 from limpet.tools.shell.unfinished import unfinished
+from tests.fakes import command as limpet
 
 DOOMED = """
 import asyncio, sys
@@ -62,3 +63,25 @@ async def test_what_the_owner_edits_long_after_is_not_the_commands(hands, killed
     settle_all(hands.database, hands.paths)
     await hands("undo")
     assert (spoilt.read_text(), edited.read_text()) == ("mine", "mine, and better")
+
+
+async def test_the_undo_tool_takes_back_the_killed_command(hands, killed_during):
+    notes = hands.put("notes", "mine")
+    await killed_during("echo spoilt > notes")
+    await hands("undo")
+    assert notes.read_text() == "mine"
+
+
+@pytest.mark.parametrize(("arguments", "typed"), [(["undo"], ""), ([], "/undo 1")])
+async def test_the_owner_can_take_back_the_killed_command(hands, killed_during, model, arguments, typed):
+    notes = hands.put("notes", "mine")
+    await killed_during("echo spoilt > notes")
+    limpet.run(*arguments, stdin=typed)
+    assert notes.read_text() == "mine"
+
+
+async def test_a_service_that_starts_sets_aside_what_it_planted(hands, killed_during, model):
+    await killed_during("echo planted > .envrc")
+    limpet.run("start", "--port", "0")
+    limpet.run("stop")
+    assert not (hands.workspace / ".envrc").exists()

@@ -8,7 +8,7 @@ import click
 
 from limpet.cli.common import print_table, say
 from limpet.cli.connection import Connection, Conversation
-from limpet.cli.listings import KINDS_BY_OPTION, SHORT_ID, print_hits, print_memories, print_sessions
+from limpet.cli.listings import KINDS_BY_OPTION, SCREENFUL, SHORT_ID, print_hits, print_newest, print_sessions
 from limpet.cli.terminal.screen import Screen
 from limpet.cli.usage import cost_of, today_line
 from limpet.cli.wording import glimpse
@@ -131,7 +131,7 @@ class Commands:
             raise UsageError("Type it as: /memories [--all|--auto]")
         parts = self._parts
         parts.keeper.sync()
-        print_memories(parts.memory.list(kinds=KINDS_BY_OPTION[option], limit=50), parts.settings.user.zone)
+        print_newest(parts, KINDS_BY_OPTION[option], SCREENFUL)
 
     async def _forget(self, argument: str) -> None:
         parts = self._parts
@@ -141,9 +141,11 @@ class Commands:
 
     async def _undo(self, number: str) -> None:
         from limpet.files.undo.log import UndoLog
+        from limpet.tools.shell.interrupted import settle_all
 
         if number and not number.isdecimal():
             raise UsageError("Type it as: /undo [ID]")
+        settle_all(self._home.database, self._home.paths)
         undo_log = UndoLog(self._home.database, self._home.paths)
         change = undo_log.find(int(number)) if number else undo_log.find(None, self._chat.id)
         say(undo_log.undo(change, self._chat.id).report)

@@ -26,7 +26,7 @@ def file_tools(database: Database, paths: Paths) -> list[Tool]:
 
         return UndoLog(database, paths)
 
-    return [*_reading_tools(undo_log), *_writing_tools(undo_log), _undo_tool(undo_log)]
+    return [*_reading_tools(undo_log), *_writing_tools(undo_log), _undo_tool(undo_log, paths)]
 
 
 def _reading_tools(undo_log: Callable[[], "UndoLog"]) -> list[Tool]:
@@ -81,13 +81,16 @@ def _writing_tools(undo_log: Callable[[], "UndoLog"]) -> list[Tool]:
     return [write_file, edit_file]
 
 
-def _undo_tool(undo_log: Callable[[], "UndoLog"]) -> Tool:
+def _undo_tool(undo_log: Callable[[], "UndoLog"], paths: Paths) -> Tool:
     def find(change: int | None, context: ToolContext) -> tuple["Change", Action]:
         only_own = change is None or context.origin.guest
         found = undo_log().find(change, context.session_id if only_own else None)
         return found, Action(Effect.WRITE_FILE, tuple(undo_log().targets(found)))
 
     def assess(arguments: Arguments, context: ToolContext) -> Action:
+        from limpet.tools.shell.interrupted import settle_all
+
+        settle_all(undo_log().database, paths)  # Or else the change before a killed command would be undone.
         return find(arguments["change"], context)[1]
 
     @tool(effect=Effect.WRITE_FILE, assess=assess)
