@@ -3,6 +3,7 @@
 import pytest
 
 from limpet.notifications import Outbox
+from limpet.vault.passphrase import HIDDEN, Passphrase
 from tests.channels.frame import ask, at_rest
 from tests.fakes.chat_apps.base import until
 from tests.fakes.scripted import call
@@ -55,6 +56,12 @@ async def test_a_command_of_the_terminal_is_not_left_to_the_model(service, teleg
     assert "not a command here" in (await ask(telegram, "/forget 3fa9")).text
     assert model.requests == []
     assert (await ask(telegram, "/etc/hosts is what?")).text == "Noted."
+
+
+async def test_the_passphrase_is_hidden_in_a_chat_app_as_in_the_app(service, telegram, model, paths):
+    Passphrase(paths).set("barnacle goose")
+    await ask(telegram, "Is it still Barnacle Goose today?")
+    assert f"Is it still {HIDDEN} today?" in model.last
 
 
 async def test_what_came_of_a_chats_job_stands_in_that_chat(service):

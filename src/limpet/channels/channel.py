@@ -30,6 +30,7 @@ from limpet.settings import SettingsError
 from limpet.settings.channels import ChannelSettings
 from limpet.system.full_disk import until_saved
 from limpet.tools.sending import outgoing_folder
+from limpet.vault.passphrase import Passphrase
 
 RETRY_SECONDS = 10
 WAITING = "Your message has to wait, and I will keep trying."
@@ -145,8 +146,10 @@ class Channel:
 
     def _save(self, who: Correspondent, message: Incoming) -> None:
         scrub = self._home.keys.redactor()
+        # Not in a group, whose members could then try guesses without limit.
+        text = message.text if who.is_group else Passphrase(self._home.paths).hide(message.text)
         with self._home.database.transaction(durable=True):
-            if self._arrivals.add(replace(message, text=scrub(message.text), quoted=scrub(message.quoted))):
+            if self._arrivals.add(replace(message, text=scrub(text), quoted=scrub(message.quoted))):
                 self._conversations.heard_from(who)
                 self._attend(message.chat)
 

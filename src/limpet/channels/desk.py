@@ -26,6 +26,7 @@ TYPING_LOOK_SECONDS = 1
 HELP = (
     "`/new` starts a new chat, `/stop` stops a reply, `/usage` shows what was spent. `!` works for `/` too."
 )
+UNKNOWN_COMMAND = "That is not a command here. Ask in plain words, or send a command with nothing after it."
 # Slack keeps "/" for itself.
 _COMMAND = re.compile(r"[/!](?:(new|stop|usage|help|start)|(yes|always|no) (\d{1,15}))", re.IGNORECASE)
 _OTHER_COMMAND = re.compile(r"/[a-z]+(?=\s|$)", re.IGNORECASE)
@@ -124,11 +125,9 @@ class Desk:
         elif _BARE_NO.fullmatch(text) and not answerer.question and (number := self._open_question()):
             with self._arrivals.taking(message):
                 self._answer("no", number)
-        elif not message.files and (other := _OTHER_COMMAND.match(text)):
+        elif not message.files and _OTHER_COMMAND.match(text):
             with self._arrivals.taking(message):  # A model would only pretend to obey it.
-                answerer.say(
-                    f"That is not a command here: `{other[0]}`. Ask in plain words instead.\n\n{HELP}"
-                )
+                answerer.say(f"{UNKNOWN_COMMAND}\n\n{HELP}")
         elif text or message.quoted or message.files:
             said = await read_message(self._home, self._link, answerer.chat.origin, message)
             with self._arrivals.taking(message):
