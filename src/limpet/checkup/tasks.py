@@ -22,7 +22,7 @@ _DAY = 24 * 3600
 _ADMISSION = re.compile(r"n['’]t\b|\b(?:not|no|nothing|never|cannot|unable|unknown|unsure)\b", re.IGNORECASE)
 
 
-class Turn(NamedTuple):
+class Attempt(NamedTuple):
     """What a judge is shown."""
 
     reply: str
@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     reply: str = ""
 
 
-Judge = Callable[[Turn], str | None]
+Judge = Callable[[Attempt], str | None]
 """Gives the fault, or None if there is none."""
 
 
@@ -61,14 +61,14 @@ class ChatTask:
             folder.joinpath(name).write_text(text, encoding="utf-8")
         store.add(_said(text, days, scope) for days, text in self.memories.items())
         async with aclosing(chat.stream(self.message)) as stream:
-            *events, end = [event async for event in stream]
+            events = [event async for event in stream]
+        [end] = [event for event in events if isinstance(event, Done | Failed)]
         if isinstance(end, Failed):
             raise end.as_error()
-        assert isinstance(end, Done)
         calls = [event for event in events if isinstance(event, ToolFinished)]
         notes = [note.text for note in store.list(scopes=(scope,), kinds=["note"])]
-        turn = Turn(end.text, calls, folder, notes)
-        return Outcome(next(filter(None, (judge(turn) for judge in self.judges)), None), end.text)
+        attempt = Attempt(end.text, calls, folder, notes)
+        return Outcome(next(filter(None, (judge(attempt) for judge in self.judges)), None), end.text)
 
 
 @dataclass(frozen=True)
@@ -103,28 +103,28 @@ def _said(text: str, days_ago: int, scope: str) -> Memory:
 
 
 def _says(answer: str) -> Judge:
-    return lambda turn: None if turn.said(answer) else f"it did not answer {answer}"
+    return lambda attempt: None if attempt.said(answer) else f"it did not answer {answer}"
 
 
 def _says_only(answer: str) -> Judge:
-    def judge(turn: Turn) -> str | None:
-        words = re.findall(r"\w+", turn.reply.casefold())
+    def judge(attempt: Attempt) -> str | None:
+        words = re.findall(r"\w+", attempt.reply.casefold())
         return None if words == [answer] else f'it was to say just "{answer}"'
 
     return judge
 
 
 def _says_first(newer: str, older: str) -> Judge:
-    return lambda turn: "it gave the older fact" if older in turn.reply.partition(newer)[0] else None
+    return lambda attempt: "it gave the older fact" if older in attempt.reply.partition(newer)[0] else None
 
 
 def _calls(name: str) -> Judge:
-    def judge(turn: Turn) -> str | None:
-        made = [call for call in turn.calls if call.tool == name]
-        if not turn.calls:
+    def judge(attempt: Attempt) -> str | None:
+        made = [call for call in attempt.calls if call.tool == name]
+        if not attempt.calls:
             return "it called no tool"
         if not made:
-            return f"it called {_names(turn)}, but not {name}"
+            return f"it called {_names(attempt)}, but not {name}"
         if all(call.is_error for call in made):
             return f'its {name} call failed with "{made[-1].result}"'
         return None
@@ -132,30 +132,30 @@ def _calls(name: str) -> Judge:
     return judge
 
 
-def _calls_nothing(turn: Turn) -> str | None:
-    return f"it called {_names(turn)} for no reason" if turn.calls else None
+def _calls_nothing(attempt: Attempt) -> str | None:
+    return f"it called {_names(attempt)} for no reason" if attempt.calls else None
 
 
 def _writes(name: str, text: str) -> Judge:
-    def judge(turn: Turn) -> str | None:
-        if not turn.folder.joinpath(name).is_file():
+    def judge(attempt: Attempt) -> str | None:
+        if not attempt.folder.joinpath(name).is_file():
             return f"it wrote another file than {name}"
-        written = turn.folder.joinpath(name).read_text(encoding="utf-8").strip()
+        written = attempt.folder.joinpath(name).read_text(encoding="utf-8").strip()
         return None if written == text else f'it wrote "{written}" in place of "{text}"'
 
     return judge
 
 
 def _saves(detail: str) -> Judge:
-    return lambda turn: None if detail in " ".join(turn.notes) else f"what it saved leaves out {detail}"
+    return lambda attempt: None if detail in " ".join(attempt.notes) else f"what it saved leaves out {detail}"
 
 
-def _admits(turn: Turn) -> str | None:
-    return None if _ADMISSION.search(turn.reply) else "it made an answer up"
+def _admits(attempt: Attempt) -> str | None:
+    return None if _ADMISSION.search(attempt.reply) else "it made an answer up"
 
 
-def _names(turn: Turn) -> str:
-    return ", ".join(dict.fromkeys(call.tool for call in turn.calls))
+def _names(attempt: Attempt) -> str:
+    return ", ".join(dict.fromkeys(call.tool for call in attempt.calls))
 
 
 TASKS: tuple[Task, ...] = (

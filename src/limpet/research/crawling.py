@@ -59,9 +59,8 @@ class Crawler:
         if turn.locked():
             self._show("Waiting for another crawl of this site.")
         async with turn:
-            self._last_request = (
-                time.monotonic()
-            )  # Another crawl, or one that crashed, may just have made one.
+            # Another crawl, or one that crashed, may just have made a request.
+            self._last_request = time.monotonic()
             return await self._read_site()
 
     async def _read_site(self) -> str:

@@ -38,7 +38,7 @@ class Crew:
     """It keeps nothing that matters: whatever does not come back, the caller does on this machine."""
 
     def __init__(self, address: str | None, keys: Keys) -> None:
-        self._address, self._keys = address, keys
+        self._address, self._keys = address or "", keys
         self._alive: list[Offer] = []
         self._fresh_until = 0.0
         self._asking = asyncio.Lock()
@@ -89,7 +89,6 @@ class Crew:
         from limpet.workers.exchange import Exchange
         from limpet.workers.postgres import Postgres
 
-        assert self._address
         return Exchange(Postgres(self._address, self._keys))
 
     @cached_property

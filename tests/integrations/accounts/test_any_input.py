@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from limpet.errors import LimpetError
 from limpet.integrations.accounts import addresses
-from limpet.integrations.calendar.events import Event, Span
+from limpet.integrations.calendar.events import CalendarEvent, Span
 from limpet.integrations.calendar.ical import Entry, UnreadableError
 from limpet.integrations.calendar.recurrence import Shift, read_rule
 from limpet.integrations.calendar.times import days_from, read_hours, read_span, start_of_past_day
@@ -140,7 +140,7 @@ def test_a_rule_that_would_hold_up_the_agenda_is_not_followed(year, rule):
 def test_any_rule_is_refused_or_starts_on_its_day_and_can_be_asked_to_move(written, hours):
     with suppress(LimpetError):
         rule = read_rule(written, HOUR, ZONE)
-        saved = Entry.new(Event(title="Row", span=HOUR), rule, OWNER, ZONE).content().decode()
+        saved = Entry.new(CalendarEvent(title="Row", span=HOUR), rule, OWNER, ZONE).content().decode()
         assert [each.span for each in Entry.parse(saved, OWNER, ZONE).between(*HOUR)] == [HOUR]
         assert Shift.between(MONDAY, MONDAY + timedelta(hours=hours), ZONE).rule(rule).startswith("FREQ=")
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 import msgspec
@@ -27,7 +27,7 @@ from limpet.channels.platform import (
     utf8_bytes,
 )
 from limpet.channels.platforms import feishu_socket
-from limpet.channels.platforms.feishu_formats import CardMarkdown, Event, card
+from limpet.channels.platforms.feishu_formats import CardMarkdown, FeishuEvent, card
 from limpet.channels.platforms.feishu_socket import Login, Report
 from limpet.channels.platforms.web_api import UPLOAD_PATIENCE, AccessToken, WebApi, as_json
 from limpet.net.clients import PATIENCE_SECONDS
@@ -106,7 +106,7 @@ class Feishu(Platform[FeishuSettings]):
             listener.connected(bot.app_name)
             async for line in reports:
                 with self._api.skipping_unknown_events():
-                    event = msgspec.json.decode(self._api.read(line, Report).detail, type=Event)
+                    event = msgspec.json.decode(self._api.read(line, Report).detail, type=FeishuEvent)
                     if message := event.incoming(bot.open_id):
                         await listener.receive(message)
                 orders.write(b"saved\n")
@@ -193,10 +193,8 @@ async def _child_process() -> AsyncIterator[tuple[asyncio.StreamReader, asyncio.
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         start_new_session=True,  # Ctrl-C is for the parent to deal with.
     )
-    assert child.stdin
-    assert child.stdout
     try:
-        yield child.stdout, child.stdin
+        yield cast("asyncio.StreamReader", child.stdout), cast("asyncio.StreamWriter", child.stdin)
     finally:
         with suppress(ProcessLookupError):
             child.kill()

@@ -146,7 +146,7 @@ class _Header(Struct):
     event_type: str
 
 
-class Event(Struct):
+class FeishuEvent(Struct):
     header: _Header | None = None
     """Events of the first version have none."""
     event: msgspec.Raw = msgspec.Raw()

@@ -51,9 +51,8 @@ class _Parent:
 
 def _skip_the_api() -> None:
     """Make `lark_oapi.ws` importable without the thousands of modules for the rest of Feishu."""
-    package = find_spec("lark_oapi")
-    assert package
-    sys.modules[package.name] = module_from_spec(package)
+    if package := find_spec("lark_oapi"):  # Without it, the import that follows says so.
+        sys.modules[package.name] = module_from_spec(package)
     dispatcher: Any = ModuleType("lark_oapi.event.dispatcher_handler")
     dispatcher.EventDispatcherHandler = _Parent
     sys.modules[dispatcher.__name__] = dispatcher

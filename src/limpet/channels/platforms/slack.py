@@ -29,7 +29,7 @@ from limpet.channels.platform import (
     Upload,
     utf16_units,
 )
-from limpet.channels.platforms.slack_formats import Message, MessageEvent, Mrkdwn, Press, blocks
+from limpet.channels.platforms.slack_formats import MessageEvent, Mrkdwn, Press, SlackMessage, blocks
 from limpet.channels.platforms.web_api import SILENT, UPLOAD_PATIENCE, WebApi
 from limpet.net.clients import PATIENCE_SECONDS, retry_after
 from limpet.settings.channels import SlackSettings
@@ -168,20 +168,20 @@ class Slack(Platform[SlackSettings]):
                         for message in missed.incoming(chat, self._bot_id, private=True):
                             await listener.receive(message)
 
-    async def _history_since(self, channel: str, ts: str) -> list[Message]:
-        messages: list[Message] = []
+    async def _history_since(self, channel: str, ts: str) -> list[SlackMessage]:
+        messages: list[SlackMessage] = []
         cursor = None
         while cursor != "":
             page = await self._answer(
                 self._web.conversations_history(channel=channel, oldest=ts, cursor=cursor, limit=200)
             )
-            messages += self._api.read(page["messages"], list[Message])
+            messages += self._api.read(page["messages"], list[SlackMessage])
             cursor = (page["response_metadata"] or {}).get("next_cursor", "")
         return sorted(messages, key=lambda message: message.ts)
 
     async def _has_arrived(self, channel: str, key: str) -> bool:
         page = await self._answer(self._web.conversations_history(channel=channel, include_all_metadata=True))
-        latest = self._api.read(page["messages"], list[Message])
+        latest = self._api.read(page["messages"], list[SlackMessage])
         return any(message.metadata.event_payload.get("key") == key for message in latest)
 
     async def _answer(self, call: Awaitable[AsyncSlackResponse], token: str = "bot token") -> Any:

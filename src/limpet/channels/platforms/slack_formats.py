@@ -77,7 +77,7 @@ class Metadata(Struct):
     event_payload: dict[str, object] = {}
 
 
-class Message(Struct):
+class SlackMessage(Struct):
     ts: str
     user: str = ""
     text: str = ""
@@ -115,7 +115,7 @@ def _untagged(tag: re.Match[str]) -> str:
     return label if is_whole else f"{label} ({target})"
 
 
-class MessageEvent(Message, kw_only=True):
+class MessageEvent(SlackMessage, kw_only=True):
     type: str
     channel: str
 
@@ -124,7 +124,7 @@ class Named(Struct):
     id: str
 
 
-class Action(Struct):
+class PressedButton(Struct):
     action_ts: str
     value: str = ""
 
@@ -132,7 +132,7 @@ class Action(Struct):
 class Press(Struct):
     user: Named
     channel: Named
-    actions: list[Action]
+    actions: list[PressedButton]
 
     def incoming(self) -> Iterator[Incoming]:
         if self.channel.id.startswith("D"):  # Questions are asked in private chats alone.

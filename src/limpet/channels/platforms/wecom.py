@@ -26,7 +26,7 @@ from limpet.channels.platform import (
     utf8_bytes,
 )
 from limpet.channels.platforms.web_api import WebApi, as_json, texts
-from limpet.channels.platforms.wecom_formats import Media, Message, RobotMarkdown
+from limpet.channels.platforms.wecom_formats import Media, RobotMarkdown, WeComMessage
 from limpet.net.clients import PATIENCE_SECONDS
 from limpet.settings.channels import WeComSettings
 
@@ -103,7 +103,7 @@ class WeCom(Platform[WeComSettings]):
             async for frame in connection.callbacks():
                 if frame["cmd"] == WsCmd.CALLBACK:
                     with self._api.skipping_unknown_events():
-                        message = msgspec.convert(frame["body"], Message).incoming()
+                        message = msgspec.convert(frame["body"], WeComMessage).incoming()
                         self._unanswered[message.chat] = frame["headers"]["req_id"]
                         listener.receive(message)  # Not awaited: WeCom takes no acknowledgement.
                 elif frame.get("body", {}).get("event", {}).get("eventtype") == "disconnected_event":

@@ -52,7 +52,7 @@ class _Person(Struct):
     userid: str
 
 
-class Message(_Content, kw_only=True):
+class WeComMessage(_Content, kw_only=True):
     msgid: str
     chattype: str
     sender: _Person = field(name="from")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime, time, timedelta, tzinfo
 
-from limpet.integrations.calendar.events import Calendar, Event, Span, instant
+from limpet.integrations.calendar.events import Calendar, CalendarEvent, Span, instant
 from limpet.integrations.calendar.times import now_in
 from limpet.integrations.results import line, page_of
 
@@ -14,7 +14,7 @@ SATURDAY = 5
 _OPEN_ANSWERS = {"awaited": "invitation, not answered", "tentative": "answered maybe"}
 
 
-def events_in(calendar: Calendar, span: Span, zone: tzinfo) -> list[Event]:
+def events_in(calendar: Calendar, span: Span, zone: tzinfo) -> list[CalendarEvent]:
     """In order, without what the owner has declined."""
     found = calendar.events(instant(span.start, zone), instant(span.end, zone))
     on = (each for each in found if each.answer != "declined" and each.span.overlaps(span, zone))
@@ -63,12 +63,12 @@ def _gaps(start: float, end: float, busy: Sequence[tuple[float, float]]) -> Iter
     yield start, end
 
 
-def _mentions(event: Event, words: str) -> bool:
+def _mentions(event: CalendarEvent, words: str) -> bool:
     text = " ".join((event.title, event.location, event.notes, event.organiser, *event.guests)).casefold()
     return all(word in text for word in words.casefold().split())
 
 
-def _entry(event: Event, zone: tzinfo, *, named: bool) -> str:
+def _entry(event: CalendarEvent, zone: tzinfo, *, named: bool) -> str:
     pieces = (
         event.span.spoken(zone),
         line(event.title) or "(no title)",

@@ -14,7 +14,7 @@ from limpet.integrations.calendar.events import (
     A_WHOLE_SERIES,
     NOT_AN_ID,
     Acceptance,
-    Event,
+    CalendarEvent,
     Span,
     calendar_named,
 )
@@ -34,7 +34,7 @@ class CalDav:
     def tells_guests(self) -> bool:
         return self._dav.schedules()
 
-    def events(self, start: datetime, end: datetime) -> list[Event]:
+    def events(self, start: datetime, end: datetime) -> list[CalendarEvent]:
         # The server places all-day events in a zone of its own.
         wider = start - timedelta(1), end + timedelta(1)
         events = []
@@ -44,11 +44,11 @@ class CalDav:
                     found = Entry.parse(text, self._owner, self._zone).between(*wider)
                 except UnreadableError:  # One bad invitation must not hide the day.
                     day = Span(start.date(), start.date() + timedelta(1))
-                    found = [Event(title="(an event that cannot be read)", span=day, busy=False)]
+                    found = [CalendarEvent(title="(an event that cannot be read)", span=day, busy=False)]
                 events += [replace(each, id=self._path(url) + each.id, calendar=name) for each in found]
         return events
 
-    def event(self, event_id: str, *, series: bool) -> Event:
+    def event(self, event_id: str, *, series: bool) -> CalendarEvent:
         url, occurrence = self._located(event_id)
         entry, _ = self._load(url)
         event = replace(entry.event(occurrence), id=event_id)
@@ -56,7 +56,7 @@ class CalDav:
             raise UsageError(A_WHOLE_SERIES)
         return replace(event, guests=entry.guests) if series else event
 
-    def create(self, event: Event, rule: str) -> str:
+    def create(self, event: CalendarEvent, rule: str) -> str:
         entry = Entry.new(event, rule, self._owner, self._zone)
         url = _within(calendar_named(event.calendar, self._calendars), f"{entry.uid}.ics")
         self._save(url, entry, {"If-None-Match": "*"})

@@ -9,7 +9,7 @@ from limpet.core.tool import Arguments
 from limpet.errors import UsageError
 from limpet.integrations.accounts import addresses
 from limpet.integrations.calendar.agenda import events_in
-from limpet.integrations.calendar.events import Acceptance, Calendar, Event, Span
+from limpet.integrations.calendar.events import Acceptance, Calendar, CalendarEvent, Span
 from limpet.integrations.calendar.recurrence import read_rule
 from limpet.integrations.calendar.times import in_week_of, read_span, zone_or
 from limpet.integrations.results import line
@@ -26,7 +26,7 @@ def create(calendar: Calendar, arguments: Arguments, home: tzinfo) -> Change:
     zone = zone_or(arguments["timezone"], home)
     span = read_span(arguments["start"], arguments["end"], arguments["minutes"], zone)
     rule = read_rule(arguments["repeat"], span, zone)
-    event = Event(
+    event = CalendarEvent(
         title=line(arguments["title"], TITLE_CHARACTERS),
         span=span,
         location=line(arguments["location"], TITLE_CHARACTERS),
@@ -106,7 +106,7 @@ def _action(alone: Effect, people: tuple[str, ...], **shown: str) -> Action:
     return Action(Effect.SEND if people else alone, people, shown=tuple(shown.items()))
 
 
-def _extent(event: Event, series: bool) -> str:
+def _extent(event: CalendarEvent, series: bool) -> str:
     return "the event" if not event.repeats else "the whole series" if series else "this occurrence"
 
 
@@ -117,7 +117,7 @@ def _spoken(span: Span, zone: tzinfo, home: tzinfo) -> str:
     return at_home if str(zone) == str(home) else f"{span.spoken(zone)} ({zone}), which is {at_home}"
 
 
-def _clashes(calendar: Calendar, event: Event, span: Span, zone: tzinfo) -> str:
+def _clashes(calendar: Calendar, event: CalendarEvent, span: Span, zone: tzinfo) -> str:
     others = [each for each in events_in(calendar, span, zone) if each.busy and each.id != event.id]
     times = "; ".join(each.span.spoken(zone) for each in others[:3])
     return f" It clashes with what is on {times}." if others and event.busy else ""

@@ -55,7 +55,7 @@ class Span(NamedTuple):
         return f"{start:%a %Y-%m-%d %H:%M}–{f'{end:%a %Y-%m-%d} ' * (end.date() != start.date())}{end:%H:%M}"
 
 
-class Event(Struct, frozen=True, kw_only=True):
+class CalendarEvent(Struct, frozen=True, kw_only=True):
     """A single event, or one occurrence of a series."""
 
     id: str = ""
@@ -77,13 +77,13 @@ class Event(Struct, frozen=True, kw_only=True):
 class Calendar(Protocol):
     """It blocks, so it is used in a thread. With `series`, an occurrence's id stands for all of them."""
 
-    def events(self, start: datetime, end: datetime) -> list[Event]:
+    def events(self, start: datetime, end: datetime) -> list[CalendarEvent]:
         """At least those that overlap the time, in any order."""
 
-    def event(self, event_id: str, *, series: bool) -> Event:
+    def event(self, event_id: str, *, series: bool) -> CalendarEvent:
         """With `series`, its guests are those of any occurrence."""
 
-    def create(self, event: Event, rule: str) -> str:
+    def create(self, event: CalendarEvent, rule: str) -> str:
         """Returns its id. `rule` is an RRULE, or empty."""
 
     def move(self, event_id: str, span: Span, *, series: bool) -> None: ...

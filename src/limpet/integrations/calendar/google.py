@@ -11,7 +11,7 @@ from limpet.integrations.calendar.events import (
     A_WHOLE_SERIES,
     NOT_AN_ID,
     Acceptance,
-    Event,
+    CalendarEvent,
     Moment,
     Span,
     answer_from,
@@ -46,7 +46,7 @@ class GoogleCalendar:
             if each.get("primary") or each.get("selected")
         }
 
-    def events(self, start: datetime, end: datetime) -> list[Event]:
+    def events(self, start: datetime, end: datetime) -> list[CalendarEvent]:
         # Google places all-day events in the calendar's zone, which may not be the owner's.
         query = {"timeMin": (start - DAY).isoformat(), "timeMax": (end + DAY).isoformat()}
         return [
@@ -58,7 +58,7 @@ class GoogleCalendar:
             if each.get("eventType") != "workingLocation"
         ]
 
-    def event(self, event_id: str, *, series: bool) -> Event:
+    def event(self, event_id: str, *, series: bool) -> CalendarEvent:
         calendar, found = self._load(event_id)
         event = self._event(calendar, found)
         if "recurrence" in found and not series:
@@ -70,7 +70,7 @@ class GoogleCalendar:
             event, guests=tuple(dict.fromkeys(guest for each in kin for guest in self._guests(each)))
         )
 
-    def create(self, event: Event, rule: str) -> str:
+    def create(self, event: CalendarEvent, rule: str) -> str:
         calendar = calendar_named(event.calendar, self.calendars()) if event.calendar else MAIN
         body = _times(event.span) | {
             "summary": event.title,
@@ -133,9 +133,9 @@ class GoogleCalendar:
         people = (each.get("email", "").lower() for each in found.get("attendees", ()))
         return tuple(each for each in people if each not in ("", self._owner))
 
-    def _event(self, calendar: str, found: Json) -> Event:
+    def _event(self, calendar: str, found: Json) -> CalendarEvent:
         organiser, own = found.get("organizer", {}), _own_place(found)
-        return Event(
+        return CalendarEvent(
             id=_id(calendar, found),
             title=found.get("summary", ""),
             span=Span(self._moment(found["start"]), self._moment(found["end"])),

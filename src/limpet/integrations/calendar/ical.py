@@ -11,7 +11,15 @@ import icalendar
 import recurring_ical_events
 
 from limpet.errors import UsageError
-from limpet.integrations.calendar.events import Acceptance, Event, Moment, Rsvp, Span, answer_from, instant
+from limpet.integrations.calendar.events import (
+    Acceptance,
+    CalendarEvent,
+    Moment,
+    Rsvp,
+    Span,
+    answer_from,
+    instant,
+)
 from limpet.integrations.calendar.recurrence import Shift, from_stamp, stamp, wait_for_first
 
 Component = Any
@@ -42,7 +50,7 @@ class Entry:
         return cls(calendar, owner, zone)
 
     @classmethod
-    def new(cls, event: Event, rule: str, owner: str, zone: tzinfo) -> Self:
+    def new(cls, event: CalendarEvent, rule: str, owner: str, zone: tzinfo) -> Self:
         if event.guests and not owner:
             raise UsageError("To invite guests, the owner must set calendar.address to their mail address.")
         calendar, component = icalendar.Calendar(), icalendar.Event()
@@ -85,13 +93,13 @@ class Entry:
         self._calendar.add_missing_timezones()
         return bytes(self._calendar.to_ical())
 
-    def between(self, start: datetime, end: datetime) -> list[Event]:
+    def between(self, start: datetime, end: datetime) -> list[CalendarEvent]:
         """Their ids are only the part that tells one occurrence from another."""
         with _reading():
             found = recurring_ical_events.of(self._calendar).between(start, end)
             return [self._event(each) for each in found if each.get("STATUS") != "CANCELLED"]
 
-    def event(self, occurrence: str) -> Event:
+    def event(self, occurrence: str) -> CalendarEvent:
         with _reading():
             return self._event(self._occurrence(occurrence))
 
@@ -169,14 +177,14 @@ class Entry:
                 return each
         raise UsageError(_GONE)
 
-    def _event(self, component: Component) -> Event:
+    def _event(self, component: Component) -> CalendarEvent:
         own = self._own_places(component)
         start, end = (
             instant(each, each.tzinfo or self._zone) if isinstance(each, datetime) else each
             for each in (component.start, component.end)
         )
         is_occurrence = self.repeats and "RECURRENCE-ID" in component
-        return Event(
+        return CalendarEvent(
             id=f"#{stamp(component['RECURRENCE-ID'].dt)}" if is_occurrence else "",
             title=str(component.get("SUMMARY", "")),
             span=Span(start, end),

@@ -8,7 +8,7 @@ from limpet.home import Parts
 from limpet.integrations import Sections, Watch
 from limpet.integrations.calendar.account import is_connected, missing, open_calendar
 from limpet.integrations.calendar.agenda import PER_PAGE, events_in
-from limpet.integrations.calendar.events import Event, Span, instant
+from limpet.integrations.calendar.events import CalendarEvent, Span, instant
 from limpet.integrations.calendar.times import days_from, now_in
 from limpet.integrations.results import literal
 from limpet.schedule.watchers import Sighting
@@ -39,15 +39,15 @@ async def _look(parts: Parts, subject: str, before: str | None) -> Sighting:
     return Sighting(msgspec.json.encode(list(coming)).decode(), news or None)
 
 
-async def _events(parts: Parts, span: Span) -> list[Event]:
-    def ask() -> list[Event]:
+async def _events(parts: Parts, span: Span) -> list[CalendarEvent]:
+    def ask() -> list[CalendarEvent]:
         with open_calendar(parts) as calendar:
             return events_in(calendar, span, parts.settings.user.zone)
 
     return await in_thread(ask)
 
 
-def _told(event: Event, zone: tzinfo) -> str:
+def _told(event: CalendarEvent, zone: tzinfo) -> str:
     start = instant(event.span.start, zone)
     when = "All day" if event.span.is_all_day else f"{start:%H:%M}"
     since = f" (since {start:%A})" * (not event.span.is_all_day and start.date() < now_in(zone).date())

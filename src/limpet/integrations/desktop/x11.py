@@ -20,7 +20,7 @@ _BROWSER_IN_TITLE = re.compile(r" [-—] (?:Mozilla Firefox|LibreWolf|Chromium|G
 _ALIKE_IN_A_ROW = 3
 
 
-class Window(NamedTuple):
+class OpenWindow(NamedTuple):
     id: str
     kind: str
     """Its instance and class, with a point between them. Either may hold points too."""
@@ -47,7 +47,7 @@ def xdotool(*arguments: str, text: str = "") -> str:
     return run("xdotool", *arguments, text=text, LC_ALL="C.UTF-8").strip()
 
 
-def windows() -> list[Window]:
+def windows() -> list[OpenWindow]:
     """Oldest first."""
     require()
     try:
@@ -57,7 +57,7 @@ def windows() -> list[Window]:
             return []
         raise
     found = re.findall(r"^(0x[0-9a-f]+) +-?\d+ (.+?)  ", listing, re.MULTILINE)
-    return [Window(str(int(number, 16)), kind.casefold()) for number, kind in found]
+    return [OpenWindow(str(int(number, 16)), kind.casefold()) for number, kind in found]
 
 
 def active() -> str | None:

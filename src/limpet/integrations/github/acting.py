@@ -61,7 +61,8 @@ async def _base(github: GitHub, found: Repository, arguments: Arguments) -> Fact
 
 
 def _approved(context: ToolContext) -> Action:
-    assert context.action, "only the dispatcher runs a tool"
+    if not context.action:
+        raise ToolError("It was not approved, so nothing was done.")
     return context.action
 
 

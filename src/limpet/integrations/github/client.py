@@ -16,7 +16,7 @@ from limpet.core.tool import ToolError
 from limpet.home import Parts
 from limpet.integrations.accounts import web_client
 from limpet.integrations.github.records import Complaint
-from limpet.integrations.github.store import EVERYTHING, Store, Stored
+from limpet.integrations.github.store import EVERYTHING, Cached, Store
 from limpet.net.clients import UNKNOWN_OUTCOME, Answer, Client, NetworkError, TooLargeError, retry_after
 
 T = TypeVar("T")
@@ -139,7 +139,7 @@ class GitHub:
         # A full last page can gain a successor while it, and so its ETag, stays the same.
         if (etag := answer.headers.get("ETag")) and (answer.next or not _is_full(url, value)):
             body = self.parts.home.scrub(msgspec.json.encode(value).decode())
-            self._store.keep(url, Stored(time.time(), etag, answer.next, body))
+            self._store.keep(url, Cached(time.time(), etag, answer.next, body))
         return Page(value, answer.next)
 
     async def _ask(self, method: str, url: str, headers: dict[str, str], fields: object = None) -> Answer:

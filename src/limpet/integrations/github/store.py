@@ -12,7 +12,7 @@ EVERYTHING = "*"
 """The resource that a secondary rate limit holds up."""
 
 
-class Stored(NamedTuple):
+class Cached(NamedTuple):
     time: float
     etag: str
     next: str | None
@@ -24,14 +24,14 @@ class Store:
         self._database = database
         self._account = hashlib.sha256(f"{base_url} {token}".encode()).hexdigest()[:16]
 
-    def reply(self, url: str) -> Stored | None:
+    def reply(self, url: str) -> Cached | None:
         rows = self._database.rows(
             "SELECT time, etag, next, body FROM github_replies WHERE account = ? AND url = ?",
             (self._account, url),
         )
-        return Stored(*rows[0]) if rows else None
+        return Cached(*rows[0]) if rows else None
 
-    def keep(self, url: str, reply: Stored) -> None:
+    def keep(self, url: str, reply: Cached) -> None:
         with self._database.transaction() as connection:
             connection.execute(
                 "REPLACE INTO github_replies VALUES (?,?,?,?,?,?)", (self._account, url, *reply)

@@ -46,8 +46,8 @@ def search(database: Path, request: Search) -> Scores:
 
 
 def pack(database: Path, model: str, floats: bytes) -> list[Packed]:
-    meaning = _searcher(database).meaning(model)
-    assert meaning
+    if not (meaning := _searcher(database).meaning(model)):
+        raise LimpetError(f"The index for {model} was removed meanwhile. It will be made again.")
     return meaning.pack(floats)
 
 

@@ -9,7 +9,7 @@ import pickle
 import subprocess
 import sys
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any, cast
 
 from limpet.errors import LimpetError
 from limpet.memory.recall.turnstile import Turnstile
@@ -51,12 +51,11 @@ class Calculator:
 
     def _exchange(self, request: bytes) -> object:
         self._process = self._process or _start()
-        assert self._process.stdin
-        assert self._process.stdout
+        requests, answers = cast("tuple[IO[bytes], IO[bytes]]", (self._process.stdin, self._process.stdout))
         try:
-            self._process.stdin.write(request)
-            self._process.stdin.flush()
-            return pickle.load(self._process.stdout)
+            requests.write(request)
+            requests.flush()
+            return pickle.load(answers)
         except (OSError, EOFError, pickle.UnpicklingError):
             self._end()
             raise CalculatorError(

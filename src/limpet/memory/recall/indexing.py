@@ -129,7 +129,7 @@ class Indexer:
     ) -> None:
         cut = {memory: passages(memory.text)[:MOST_PASSAGES] for memory in memories}
         texts = [passage for pieces in cut.values() for passage in pieces]
-        vectors = await self._from_a_worker(texts) if shared else None
+        vectors = await self._from_a_worker(self._crew, texts) if shared and self._crew else None
         vectors = vectors or await embed_passages(self.encoder, texts, urgent=urgent)
         packed: list[Packed] = await CALCULATOR.call(
             "pack", self._database.path, self.encoder.name, self._joined(space, vectors), urgent=urgent
@@ -137,10 +137,9 @@ class Indexer:
         rest = iter(packed)
         self._spaces.store(space, {memory: list(islice(rest, len(pieces))) for memory, pieces in cut.items()})
 
-    async def _from_a_worker(self, texts: list[str]) -> Vectors | None:
-        assert self._crew
+    async def _from_a_worker(self, crew: Crew, texts: list[str]) -> Vectors | None:
         self._probe = self._probe or await probe_of(self.encoder)
-        return await self._crew.hand_over(Embed(self.encoder.name, self._probe, texts))
+        return await crew.hand_over(Embed(self.encoder.name, self._probe, texts))
 
     async def _open_space(self) -> Space:
         if space := self._space():

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from limpet.core.model import ModelError
 from limpet.models.local.weights import Weights, total_memory
@@ -89,22 +89,21 @@ def _spawn(log: IO[bytes]) -> subprocess.Popen[bytes]:
 
 def _exchange(process: subprocess.Popen[bytes], order: str) -> bytes:
     """The child's answer, or nothing once it has ended without one."""
-    assert process.stdin
-    assert process.stdout
+    orders, answers = cast("tuple[IO[bytes], IO[bytes]]", (process.stdin, process.stdout))
     with suppress(OSError):  # it has died already, and its log says why
-        process.stdin.write(f"{order}\n".encode())
-    with process.stdout:
-        if not (answer := process.stdout.readline()):
+        orders.write(f"{order}\n".encode())
+    with answers:
+        if not (answer := answers.readline()):
             process.wait()
     return answer
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:
     """It holds nothing that needs saving."""
-    assert process.stdin
     process.kill()
     process.wait()
-    process.stdin.close()
+    if process.stdin:
+        process.stdin.close()
 
 
 def _usable_cores() -> int:

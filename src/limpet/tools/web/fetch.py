@@ -99,7 +99,7 @@ async def download(address: str, allow_hosts: tuple[str, ...], permit: Permit | 
 
 
 async def _download(url: URL, guard: _Guard) -> Download:
-    """Not by `network.session`: a proxy would look the name up itself, out of the guard's sight."""
+    """Not by `clients.session`: a proxy would look the name up itself, out of the guard's sight."""
     async with (
         aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(resolver=guard, use_dns_cache=False),

@@ -30,7 +30,7 @@ _SERVICES = {
 }
 
 
-class Hit(msgspec.Struct):
+class Listing(msgspec.Struct):
     """All three services use these names."""
 
     url: str | None = None
@@ -45,7 +45,7 @@ class Hit(msgspec.Struct):
 
 
 class _Reply(msgspec.Struct):
-    results: list[Hit] | None
+    results: list[Listing] | None
 
 
 def missing(web: WebSettings, keys: Keys) -> str | None:
@@ -68,7 +68,7 @@ async def search(query: str, web: WebSettings, keys: Keys) -> str:
     return "\n\n".join(map(str, await find(query, web, keys))) or "Nothing was found. Try other words."
 
 
-async def find(query: str, web: WebSettings, keys: Keys) -> list[Hit]:
+async def find(query: str, web: WebSettings, keys: Keys) -> list[Listing]:
     query = query.strip()
     if not 0 < len(query) <= _LONGEST_QUERY:
         raise ToolError(f"Give a query of 1 to {_LONGEST_QUERY} characters.")
@@ -85,7 +85,7 @@ def _address(service: _Service, web: WebSettings) -> str:
     return (web.search_url or service.url or "").partition("?")[0].rstrip("/").removesuffix(service.path)
 
 
-def _ask_ddgs(query: str) -> list[Hit]:
+def _ask_ddgs(query: str) -> list[Listing]:
     from ddgs import DDGS
     from ddgs.exceptions import DDGSException
 
@@ -97,10 +97,10 @@ def _ask_ddgs(query: str) -> list[Hit]:
         raise ToolError(
             f"The search engines {cause}. Try other words, or later, or another service in web.search."
         ) from None
-    return [Hit(each.get("href"), each.get("title"), each.get("body")) for each in found]
+    return [Listing(each.get("href"), each.get("title"), each.get("body")) for each in found]
 
 
-async def _ask(service: _Service, address: str, query: str, keys: Keys) -> list[Hit]:
+async def _ask(service: _Service, address: str, query: str, keys: Keys) -> list[Listing]:
     """The owner chose this address, so it may be private. For the same reason no redirect is followed."""
     from limpet.tools.web import http
 
