@@ -9,10 +9,12 @@ from functools import partial
 
 import msgspec
 
+from limpet.core.effects import Effect
 from limpet.core.events import ToolCalled, ToolFinished
 from limpet.core.gate import Gate
 from limpet.core.messages import MAX_IMAGE_BYTES, OUTSIDE, Message, ToolCall, ToolOutput
 from limpet.core.paging import capped
+from limpet.core.provenance import strings_in
 from limpet.core.tool import Tool, ToolContext, ToolError, ToolResult
 from limpet.core.toolbox import Toolbox, unwrapped
 from limpet.database import Database, StorageError
@@ -20,6 +22,8 @@ from limpet.errors import LimpetError
 from limpet.system.threads import in_thread
 
 MAX_IMAGES = 4
+_OUTWARD = (Effect.SEND, Effect.DRAFT, Effect.IRREVERSIBLE, Effect.FETCH, Effect.UNDECLARED)
+"""What may put its arguments on another's server."""
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +89,10 @@ class Dispatcher:
 
         if wait := go_ahead.get():
             await wait(call.name)
+        self._keep_keys_in(call, found.effect)  # An `assess` may already ask the other side.
         action = await in_thread(lambda: found.action(arguments, context))
+        if action.effect is not found.effect:
+            self._keep_keys_in(call, action.effect)
         await self.gate.permit(call, action, dictated=dictated)
         try:
             async with asyncio.timeout(self.timeout if found.timed else None) as limit:
@@ -96,6 +103,10 @@ class Dispatcher:
             raise ToolError(
                 f"No result after {self.timeout:g} s (tools.timeout). Whether it took effect is unknown."
             ) from None
+
+    def _keep_keys_in(self, call: ToolCall, effect: Effect) -> None:
+        if effect in _OUTWARD:
+            refuse_keys(self.scrub, "\n".join(strings_in(call.arguments)), "The text")
 
     def _context(self, call: ToolCall, result_tokens: int) -> ToolContext:
         scene, places = self.gate.scene, self.gate.places
@@ -111,3 +122,8 @@ class Dispatcher:
             approver=self.gate.approver,
             permit=partial(self.gate.permit, call),
         )
+
+
+def refuse_keys(scrub: Callable[[str], str], text: str, what: str) -> None:
+    if scrub(text) != text:
+        raise ToolError(f"{what} holds one of the owner's keys. Leave it out.")

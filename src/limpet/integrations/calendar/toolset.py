@@ -63,7 +63,7 @@ def changing_tools(parts: Parts) -> list[Tool]:
             with open_calendar(parts) as calendar:
                 return plan(calendar, arguments, parts.settings.user.zone).action
 
-        return tool(effect=effect, assess=outward(parts, assess), timed=False, missing=lambda: missing(parts))
+        return tool(effect=effect, assess=outward(assess), timed=False, missing=lambda: missing(parts))
 
     def carry_out(plan: Plan, context: ToolContext, **arguments: object) -> ToolResult:
         with open_calendar(parts) as calendar:

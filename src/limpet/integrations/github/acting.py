@@ -36,7 +36,7 @@ def _action(
             raise ToolError(f"GitHub takes {MAX_CHARACTERS:,} characters at most. Shorten the text.")
         return asyncio.run(where(arguments))
 
-    return tool(effect=effect, assess=outward(parts, assess), missing=lambda: missing(parts))
+    return tool(effect=effect, assess=outward(assess), missing=lambda: missing(parts))
 
 
 async def _issue(github: GitHub, found: Repository, arguments: Arguments) -> Facts:

@@ -92,9 +92,7 @@ def writing_tools(parts: Parts) -> list[Tool]:
         return outgoing(parts, arguments, context).sending()
 
     # Untimed: a send that is given up on would still go, and each step has a limit of its own.
-    sends = tool(
-        effect=Effect.SEND, assess=outward(parts, assess), timed=False, missing=lambda: missing(parts)
-    )
+    sends = tool(effect=Effect.SEND, assess=outward(assess), timed=False, missing=lambda: missing(parts))
 
     @sends
     async def send_mail(
@@ -128,7 +126,7 @@ def writing_tools(parts: Parts) -> list[Tool]:
         said = await send(parts, context, id=id, body=body, everyone=everyone, attachments=attachments)
         return ToolResult(said, label=PRIVATE | OUTSIDE)
 
-    @tool(effect=Effect.DRAFT, assess=outward(parts, _drafting), timed=False, missing=lambda: missing(parts))
+    @tool(effect=Effect.DRAFT, assess=outward(_drafting), timed=False, missing=lambda: missing(parts))
     async def draft_mail(
         context: ToolContext,
         body: str,

@@ -3,6 +3,7 @@
 from email.message import EmailMessage
 from pathlib import Path
 
+from limpet.core.dispatch import refuse_keys
 from limpet.core.effects import Action, Effect
 from limpet.core.tool import Arguments, ToolContext, ToolError
 from limpet.files.disk import open_file
@@ -12,7 +13,7 @@ from limpet.integrations.mail.account import open_mailbox, own_address
 from limpet.integrations.mail.composing import SUBJECT_CHARACTERS, Outgoing, reply
 from limpet.integrations.mail.letters import Letter
 from limpet.integrations.results import line
-from limpet.integrations.sending import refuse_keys, require_approved
+from limpet.integrations.sending import require_approved
 from limpet.system.threads import in_thread
 
 MAX_ATTACHED_BYTES = 25_000_000
@@ -79,5 +80,5 @@ def _contents(parts: Parts, files: tuple[Path, ...]) -> list[bytes]:
             raise ToolError(
                 f"The attachments are over {MAX_ATTACHED_BYTES // 10**6} MB. Send fewer, or a link."
             )
-        refuse_keys(parts, [contents[-1].decode(errors="ignore")], file.name)
+        refuse_keys(parts.home.scrub, contents[-1].decode(errors="ignore"), file.name)
     return contents
