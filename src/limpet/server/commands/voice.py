@@ -1,4 +1,4 @@
-"""Talking through the app, and what the HUD asks. docs/voice-app.md lists these."""
+"""Talking through the app, and what the HUD asks. docs/api.md lists these."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-/** The messages of docs/voice-app.md. */
+/** The messages about voice, from docs/api.md. */
 declare namespace Wire {
   type VoiceSource = "browser" | "microphone" | "terminal";
   type VoiceState = "loading" | "locked" | "waiting" | "listening" | "thinking" | "speaking" | "off";
