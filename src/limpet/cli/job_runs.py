@@ -10,6 +10,7 @@ import click
 
 from limpet.cli.common import is_interactive, printable, say, with_assistant
 from limpet.cli.completion import job_ids
+from limpet.cli.passphrase import require_passphrase
 from limpet.core.events import Answer, Approval
 from limpet.core.wording import approval_details
 from limpet.errors import LimpetError, UsageError
@@ -35,6 +36,7 @@ async def run(assistant: "Assistant", job_id: str) -> None:
     from limpet.jobs.watching import run_now
 
     home = assistant.home
+    require_passphrase(home.paths, find_service(home.paths))
     job = Schedule(home.database).find(job_id)
     if started := await run_now(home, job):
         await _see_through(assistant, started)
@@ -48,7 +50,9 @@ async def run(assistant: "Assistant", job_id: str) -> None:
 @with_assistant
 async def answer(assistant: "Assistant", job_id: str, reply: str | None) -> None:
     """Answer the question that a task is waiting on, and let it go on."""
-    schedule = Schedule(assistant.home.database)
+    home = assistant.home
+    require_passphrase(home.paths, find_service(home.paths))
+    schedule = Schedule(home.database)
     parked = schedule.runs.open_of(schedule.find(job_id).id)
     if not (parked and parked.state == "asking" and parked.approval):
         raise UsageError("That job is not waiting for an answer.")

@@ -12,6 +12,7 @@ from limpet.cli.common import print_json, print_table, say, when, with_home
 from limpet.cli.completion import job_ids
 from limpet.cli.job_runs import answer, job_argument, run, work
 from limpet.cli.options import json_option, limit_option, zone_name
+from limpet.cli.passphrase import require_passphrase
 from limpet.cli.wording import glimpse
 from limpet.errors import UsageError
 from limpet.home import Home
@@ -66,6 +67,7 @@ async def add(
     timing = read_cron(cron, zone, now) if cron else read_timing(phrases[0], zone, now)
     what: Work = Reminder(home.scrub(text)) if text else Briefing()
     if prompt:
+        require_passphrase(home.paths, find_service(home.paths))
         origin = home.origin("terminal", Path())
         rights = Rights.of(origin, home.parts(origin.project).settings.permissions, home.grants)
         what = Task(home.scrub(prompt), rights, typed=True)
@@ -216,6 +218,7 @@ async def pause(home: Home, job_id: str) -> None:
 @with_home
 async def resume(home: Home, job_id: str) -> None:
     """Let a paused job run again."""
+    require_passphrase(home.paths, find_service(home.paths))
     schedule = Schedule(home.database)
     schedule.resume(schedule.find(job_id))
     say(confirmation(schedule.find(job_id), home.paths))

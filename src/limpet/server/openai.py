@@ -18,7 +18,7 @@ from limpet.errors import LimpetError, UsageError
 from limpet.server.client import Client, Frame
 from limpet.server.commands.base import Service
 from limpet.server.responses import as_json, error_body, failure
-from limpet.server.transcript import said
+from limpet.server.transcript import just_said
 
 MODEL = "limpet"
 _Events = AsyncIterator[Chunk | Done | Failed]
@@ -131,7 +131,7 @@ class OpenAiApi:
             f"{each.role}: {each.text}" for each in unseen if each.role not in ("system", "developer")
         )
         files = [*([("the conversation so far", talk.encode())] if talk else []), *images]
-        client, shown = Client("api"), said(self._service.assistant.home.scrub(last.text), [], time.time())
+        client, shown = Client("api"), just_said(self._service.assistant.home, last.text)
         turn = self._service.hub.start(
             chat.id,
             lambda _: chat.stream(last.text, attachments=files, instructions=instructions),

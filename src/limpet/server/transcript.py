@@ -1,6 +1,7 @@
 """A stored chat as the events that it once gave, so that a client needs only one way to draw a turn."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 
 from limpet.core.events import (
@@ -16,21 +17,27 @@ from limpet.core.history import History, Stored
 from limpet.core.messages import Message, Note, ToolCall, ToolOutput
 from limpet.core.recovery import CUT_OFF
 from limpet.core.toolbox import unwrapped
-from limpet.home import Parts
+from limpet.home import Home, Parts
 from limpet.memory.engine import recalled
 from limpet.notifications import Outbox
 from limpet.server.client import Frame
 from limpet.server.hub import as_frame
+from limpet.vault.passphrase import Passphrase
 
 PAGE_MESSAGES = 60
 
 
-def said(text: str, attachments: Sequence[str], time: float, message_id: str | None = None) -> Frame:
+def just_said(home: Home, text: str, attachments: Sequence[str] = (), message_id: str | None = None) -> Frame:
+    """As it will be stored: without keys or the passphrase."""
+    return _said(home.scrub(Passphrase(home.paths).hide(text)), attachments, time.time(), message_id)
+
+
+def _said(text: str, attachments: Sequence[str], at: float, message_id: str | None = None) -> Frame:
     return {
         "type": "user_message",
         "text": text,
         "attachments": attachments,
-        "time": time,
+        "time": at,
         "message_id": message_id,
     }
 
@@ -87,7 +94,7 @@ def _turns(stored: Sequence[Stored]) -> list[list[Stored]]:
 def _frames(parts: Parts, stored: Stored, names: dict[str, str], *, steering: bool) -> Iterator[Frame]:
     message = stored.message
     if _starts_turn(message):
-        yield said(message.text, _attachments(message), stored.time) | {"steering": steering}
+        yield _said(message.text, _attachments(message), stored.time) | {"steering": steering}
         if used := recalled(message, parts.memory, parts.settings.user.zone):
             yield as_frame(used)
     elif message.text:

@@ -1,7 +1,6 @@
 """A chat whose spoken turns run in the hub, so that the app shows, stops and reloads them like typed ones."""
 
 import asyncio
-import time
 from collections.abc import Iterable
 from contextlib import aclosing
 
@@ -10,7 +9,7 @@ from limpet.chat import Chat, Events
 from limpet.core.events import Answer, Approval, Approver, Done, Event, Failed
 from limpet.server.client import Client, Frame
 from limpet.server.hub import Hub, as_frame
-from limpet.server.transcript import said
+from limpet.server.transcript import just_said
 
 _CUT_SHORT = Failed("Interrupted.", "cancelled")
 
@@ -66,4 +65,4 @@ class SpokenChat(Chat):
                 self._hub.publish(self.id, as_frame(_CUT_SHORT))
 
     def _said(self, text: str) -> Frame:
-        return said(self._runner.home.scrub(text), [], time.time())
+        return just_said(self._runner.home, text)

@@ -1,7 +1,6 @@
 """Starting, steering and stopping turns."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -14,7 +13,7 @@ from limpet.errors import LimpetError
 from limpet.schedule.runs import Runs
 from limpet.server.client import Client, Frame
 from limpet.server.commands.base import Command, Service
-from limpet.server.transcript import said
+from limpet.server.transcript import just_said
 
 MessageId = Annotated[str, Meta(max_length=100)]
 
@@ -40,12 +39,7 @@ class Say(Command, tag="chat"):
             service,
             client,
             lambda chat, approver: chat.stream(self.text, attachments=files, approver=approver),
-            said(
-                service.assistant.home.scrub(self.text),
-                [name for name, _ in files],
-                time.time(),
-                self.message_id,
-            ),
+            just_said(service.assistant.home, self.text, [name for name, _ in files], self.message_id),
             agent=None if self.agent == "default" else self.agent,
         )
 
@@ -64,7 +58,7 @@ class Pipeline(Command):
             service,
             client,
             lambda chat, approver: chat.pipeline(self.agents, self.text, approver=approver),
-            said(service.assistant.home.scrub(self.text), [], time.time(), self.message_id),
+            just_said(service.assistant.home, self.text, message_id=self.message_id),
         )
 
 
@@ -104,7 +98,7 @@ class Steer(Command):
         taken = service.assistant.session(self.session_id, folder=None).steer(self.text)
         if taken:
             service.hub.note_received(self.message_id, self.session_id)
-            frame = said(service.assistant.home.scrub(self.text), [], time.time(), self.message_id)
+            frame = just_said(service.assistant.home, self.text, message_id=self.message_id)
             service.hub.publish(self.session_id, frame | {"steering": True})
             service.hub.refuse(self.session_id)
         return {"type": "ok", "taken": taken}
