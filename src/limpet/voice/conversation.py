@@ -15,7 +15,7 @@ from limpet.prompts import prompt
 from limpet.voice.events import Problem, Show
 from limpet.voice.mouth import Mouth
 from limpet.voice.questions import Questions, plain
-from limpet.voice.reply import Reply
+from limpet.voice.reply import SpokenReply
 
 HEARD_CHARACTERS = 300
 ECHO_CHARACTERS = 60
@@ -38,7 +38,7 @@ class Conversation:
         self._show, self._watch = show, watch
         self._floor = asyncio.Event()
         self._tasks: list[asyncio.Task[None]] = []
-        self._reply: Reply | None = None
+        self._reply: SpokenReply | None = None
         self._note = ""
         self._early = ""
         """The words of a turn that began before the owner had surely finished."""
@@ -148,7 +148,7 @@ class Conversation:
         if earlier:
             await asyncio.wait(earlier)
         note, self._note = self._note, ""
-        self._reply = Reply(
+        self._reply = SpokenReply(
             parts=self._assistant.parts,
             chat=self._chat,
             mouth=self._mouth,

@@ -35,7 +35,7 @@ MANY_CALLS = 12
 
 
 @dataclass(kw_only=True)
-class Reply:
+class SpokenReply:
     parts: Parts
     chat: Chat
     mouth: Mouth

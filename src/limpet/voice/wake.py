@@ -13,7 +13,7 @@ from limpet.home import Parts
 from limpet.voice import engines
 from limpet.voice.audio import Samples, to_pcm
 from limpet.voice.detector import FRAME_SECONDS, LEAD_FRAMES
-from limpet.voice.whisper import Model, Whisper
+from limpet.voice.whisper import Whisper, WhisperNetwork
 
 WINDOW_SECONDS = 3
 SECONDS_A_WORD = 0.6
@@ -70,7 +70,7 @@ class PhraseWake:
         self._last_speech = self._count - GAP_FRAMES
         return len(self._frames)
 
-    def _is_said(self, model: Model, samples: Samples) -> bool:
+    def _is_said(self, model: WhisperNetwork, samples: Samples) -> bool:
         """First cheaply and with a strong hint; then with a weak one, against the best other reading."""
         phrase, encoded = self.opening, model.encode(samples, WINDOW_SECONDS)
         if model.likelihood(encoded, phrase, [phrase]) < LOOSE_LIKELIHOOD:

@@ -31,7 +31,7 @@ T = TypeVar("T")
 _NOISES = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|♪")
 
 
-class Model:
+class WhisperNetwork:
     """Every method blocks."""
 
     def __init__(self, folder: Path) -> None:
@@ -106,10 +106,10 @@ class Whisper:
         self._worker = ThreadPoolExecutor(1, "whisper")
 
     @cached_property
-    def _model(self) -> Model:
-        return Model(converted(self._repo, self._report))
+    def _model(self) -> WhisperNetwork:
+        return WhisperNetwork(converted(self._repo, self._report))
 
-    async def use(self, work: Callable[[Model], T]) -> T:
+    async def use(self, work: Callable[[WhisperNetwork], T]) -> T:
         """One at a time, since each takes every core that it is given."""
         return await asyncio.wrap_future(self._worker.submit(lambda: work(self._model)))
 
