@@ -9,10 +9,7 @@ from tests.fakes.model_server import ModelServer
 from tests.fakes.scripted import call
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
-pytestmark = [
-    pytest.mark.asyncio(loop_scope="module"),
-    pytest.mark.skipif(not AXE.exists(), reason="needs axe-core: run `npm install`"),
-]
+pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 # Each address, and what is there once it has loaded.
 SCREENS = {
@@ -49,6 +46,8 @@ SIDEWAYS = """() => [...document.querySelectorAll("body, .page, .scroller, dialo
 
 async def faults(page):
     """By every rule in the light theme; then by those that the dark theme and a phone's width can break."""
+    if not AXE.exists():
+        pytest.skip("needs axe-core: run `npm install`")
     if not await page.evaluate("'axe' in window"):
         await page.evaluate(AXE.read_text(encoding="utf-8"))
     found = await page.evaluate(AUDIT, {})

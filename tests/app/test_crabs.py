@@ -10,7 +10,7 @@ from playwright.async_api import expect
 
 from limpet.colony.keeping import Colony
 from tests.app.harness import Window, button, say
-from tests.app.test_accessibility import AXE, faults
+from tests.app.test_accessibility import faults
 from tests.fakes.scripted import call
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -373,7 +373,6 @@ async def test_the_first_load_fetches_nothing_of_the_room(stage, window):
     assert [url for url in window.requests if "/screens/crabs" in url] == []
 
 
-@pytest.mark.skipif(not AXE.exists(), reason="needs axe-core: run `npm install`")
 async def test_the_nest_and_every_tab_pass_axe_in_both_themes(stage, window):
     page = await window.open("crabs")
     found = {"nest": await faults(page)}

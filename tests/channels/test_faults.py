@@ -9,7 +9,6 @@ from unittest.mock import patch
 import pytest
 from msgspec.structs import replace
 
-from limpet import full_disk as waiting
 from limpet.channels import channel
 from limpet.channels.pairing import Pairing
 from limpet.channels.platforms.telegram import Telegram
@@ -19,6 +18,7 @@ from limpet.core.events import Notice
 from limpet.core.model import ModelError
 from limpet.errors import DISK_FULL
 from limpet.notifications import Outbox
+from limpet.system import full_disk as waiting
 from tests.channels.frame import ask, at_rest, running
 from tests.fakes.chat_apps.base import until
 from tests.fakes.chat_apps.dingtalk import FakeDingTalk

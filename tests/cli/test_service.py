@@ -8,11 +8,12 @@ import threading
 from urllib.request import urlopen
 
 import docx
+import psutil
 import pytest
 
 from limpet.paths import private_folder
 from limpet.settings import load_settings
-from limpet.system.presence import find_service
+from limpet.system.presence import HANDOVER, find_service
 from tests.fakes.command import Terminal, run, spawn, wait_for
 from tests.fakes.model_server import Call, Say
 from tests.fakes.programs import require_program
@@ -61,6 +62,8 @@ def test_an_idle_service_lets_go_and_keeps_its_port(server, configure, paths):
         docx.Document().save(private_folder(paths.workspace) / "a.docx")
         run("chat", "Read it")
         wait_for(lambda: "Idle" in paths.log.read_text())
+        wait_for(lambda: HANDOVER in psutil.Process(before.pid).environ())
+        assert find_service(paths) == before  # Also before the fresh one has taken the lock.
         assert urlopen(f"{before.url}/healthz").status == 200
         assert find_service(paths) == before
         assert len(server.chats) == 2

@@ -7,13 +7,14 @@ from typing import Any
 import msgspec
 
 _DEEPEST = 100
+# Atomic groups, since `(...)*+` matches wrongly before Python 3.11.5, and Debian 12 has 3.11.2.
 _SLIP = re.compile(
     r"""
-      (?P<text> "(?:[^"\\]|\\.)*+" | '(?:[^'\\]|\\.)*+' )
+      (?P<text> "(?>(?:[^"\\]|\\.)*)" | '(?>(?:[^'\\]|\\.)*)' )
     | (?P<cut> ["'] )
     | (?P<key> \w++ (?=\s*+:) )
     | (?P<word> \w++ )
-    | (?P<spare> //[^\n]*+ | ,(?=(?:\s|//[^\n]*+)*+[}\]]) )
+    | (?P<spare> //[^\n]*+ | ,(?=(?>(?:\s|//[^\n]*+)*)[}\]]) )
     """,
     re.DOTALL | re.VERBOSE,
 )

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n([^\n:]+:.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-_COMMENT = re.compile(r"<!--(?:(?!-->).)*+-->", re.DOTALL)
+_COMMENT = re.compile(r"<!--(?>.*?-->)", re.DOTALL)
 _BULLET = re.compile(r"\A\s*(?:[-*+•]|\d+[.)])(?:\s+|$)")
 _PASTED = str.maketrans("\xa0•", " -")
 _LINES_AT_ONCE = 2000

@@ -27,7 +27,7 @@ ENVIRONMENT = {
     "LIMPET_VOICE": ("voice", "in_service"),
 }
 # tomllib's time and memory grow with the square of a dotted key's parts.
-_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?>(?:[^"\\\n]|\\.)*)"|'[^'\n]*+')[ \t]*+){50}""")
 _MCP_SPELLINGS = (("mcpServers",), ("tools", "mcpServers"), ("mcp", "servers"))
 
 

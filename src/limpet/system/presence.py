@@ -50,6 +50,18 @@ def find_service(paths: Paths) -> Presence | None:
 
     try:
         with FileLock(paths.service_lock, blocking=False, mode=0o600):
-            return None
+            pass
     except Timeout:
         return presence
+    return presence if _is_starting_afresh(presence) else None
+
+
+def _is_starting_afresh(presence: Presence) -> bool:
+    """An idle service replaces its process image, and for that moment holds its port but not its lock."""
+    import psutil
+
+    try:
+        handover = psutil.Process(presence.pid).environ().get(HANDOVER, "")
+    except psutil.Error:
+        return False
+    return presence.pid != os.getpid() and handover.endswith(f" {presence.started}")
