@@ -100,7 +100,7 @@ class Soak:
 
     async def run(self, errors):
         self.limpet.run("crab", "new", "Pebble")
-        self.limpet.run("jobs", "add", "--cron", "* * * * *", "--say", "Stretch")
+        self.limpet.run("jobs", "add", "--cron", "* * * * *", "--say", checks.EVERY_MINUTE)
         with Service(self.limpet, errors):
             await asyncio.gather(*(each.greet(self.limpet) for each in self.apps))
         self.provider.failure_rate = FAILURE_RATE * ("provider" in self.options.faults)

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import pytest
 
+from limpet.core.messages import Message
 from limpet.core.model import ModelError, Price, Usage
 from limpet.crab import mind, planning, tools
 from limpet.crab.reflection import insights
@@ -222,3 +223,12 @@ async def test_forgetting_reaches_the_stream_in_the_box(pet, limpet):
     limpet.parts.keeper.forget(limpet.parts.memory.get(pet.entries("heard")[0].memory))
     lines = (pet.box / "memory_stream.jsonl").read_text().splitlines()
     assert [json.loads(line)["content"] for line in lines] == ["Look into barnacles."]
+
+
+async def test_a_call_that_a_kill_cut_off_gets_its_result_although_its_chat_is_over(pet, limpet):
+    await pet.run()
+    sessions = limpet.parts.sessions
+    history = sessions.history(sessions.latest_child(pet.now.scope).id)
+    history.append(Message("assistant", (call("list_dir"),)))
+    await pet.run()
+    assert history.read(last=1)[0].message.role == "tool"

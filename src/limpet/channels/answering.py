@@ -56,6 +56,8 @@ class Answerer:
         self._history = home.parts().sessions.history(chat.id)
         self._asked = Counter[int]()
         self._has_news = False
+        self._may_bury = False
+        """A turn is about to begin, with no pointer to the earlier messages that it must answer."""
         self._onlookers: set[asyncio.Queue[Event]] = set()
         self._call: ToolCalled | None = None
         self._in_step = asyncio.Event()
@@ -76,6 +78,8 @@ class Answerer:
             self._conversations.set_relayed(self.chat.id, self._last_message)
         self.chat.post(message)
         self._has_news = True
+        if self._may_bury and not self.chat.is_running:
+            self._point_back()
         self.give("no")
 
     def give(self, answer: Answer) -> None:
@@ -144,10 +148,10 @@ class Answerer:
         self._has_news = False
         self._asked.clear()
         self._relay()
-        if self._has_buried_message():
-            self.chat.post(Message("user", (Note(prompt("answer_earlier"), "guidance"),)))
+        self._point_back()
         async with aclosing(self.chat.resume(self._ask)) as events:
             async for event in events:
+                self._may_bury = False
                 self._show(event)
                 if isinstance(event, Done | Failed):
                     self._finish(event)
@@ -156,6 +160,11 @@ class Answerer:
                 elif isinstance(event, Notice) and not self.chat.origin.guest:
                     self._relay()
                     self.say(event.message)
+
+    def _point_back(self) -> None:
+        self._may_bury = not self._has_buried_message()
+        if not self._may_bury:
+            self.chat.post(Message("user", (Note(prompt("answer_earlier"), "guidance"),)))
 
     def _has_buried_message(self) -> bool:
         """Whether a turn was cut off, and a newer message has come that the model might answer alone."""

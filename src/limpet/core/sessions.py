@@ -76,6 +76,9 @@ class Sessions:
     def children(self, session_id: str) -> list[SessionInfo]:
         return self._select("WHERE parent = ?", session_id)
 
+    def latest_child(self, session_id: str) -> SessionInfo | None:
+        return next(iter(self._select("WHERE parent = ? ORDER BY updated DESC LIMIT 1", session_id)), None)
+
     def lineage(self, session_id: str) -> list[str]:
         """The chat, then those that delegated it, ending with the owner's."""
         parent = self._database.value("SELECT parent FROM sessions WHERE id = ?", (session_id,))

@@ -17,6 +17,7 @@ from limpet.core.links import links_in
 from limpet.core.messages import Message, Note, Part
 from limpet.core.model import ContextOverflowError, ModelError, RejectedError
 from limpet.core.provenance import Provenance
+from limpet.core.recovery import answer_open_calls
 from limpet.core.sessions import new_session_id
 from limpet.core.tokens import clip, message_tokens
 from limpet.core.tool import Tool
@@ -166,6 +167,8 @@ class Life:
         crab, count = self._crab, parts.settings.crab.max_thoughts_in_context
         recent, notes = colony.feed.memories(crab, 2 * count), []
         if not self._turns_left:
+            if last := parts.sessions.latest_child(crab.scope):  # It gets no further turn to repair it.
+                answer_open_calls(parts.sessions.history(last.id), self._home.audit)
             self._chat, self._turns_left = f"{crab.scope}:{new_session_id()}", count
             _limit_seen_links(parts, crab)
             recent = recent[-count:]
