@@ -4,8 +4,10 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import pexpect
+import psutil
 
 LIMPET = [sys.executable, "-m", "limpet"]
 
@@ -60,3 +62,12 @@ class Terminal:
         self.child.expect(pexpect.EOF)
         self.child.close()
         return self.child.exitstatus
+
+
+def children_running(program, pid=None):
+    """Those whose command line names it. One that has ended and is not yet reaped has none."""
+    found = []
+    for child in psutil.Process(pid).children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] if program in child.cmdline() else []
+    return found

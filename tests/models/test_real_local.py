@@ -24,6 +24,7 @@ from limpet.progress import silent
 from limpet.prompts import prompt
 from limpet.settings import Settings
 from limpet.settings.schema import ProviderSettings
+from tests.fakes.command import children_running
 
 TOOLS = tuple(
     ToolSpec(name, f"Use it to {name}.", {"type": "object", "properties": {"text": {"type": "string"}}})
@@ -50,9 +51,7 @@ async def local(gguf, paths):
 
 
 def children(pid=None):
-    return [
-        child for child in psutil.Process(pid).children() if child.cmdline()[-1:] == [str(process._CHILD)]
-    ]
+    return children_running(str(process._CHILD), pid)
 
 
 def chat(*parts, system="Be brief.", **fields):

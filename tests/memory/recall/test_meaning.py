@@ -3,11 +3,11 @@
 import asyncio
 from itertools import product
 
-import psutil
 import pytest
 from msgspec.structs import replace
 
 from limpet.memory.recall.calculator import CALCULATOR
+from tests.fakes.command import children_running
 
 FACTS = {
     "I am vegetarian": "dinner idea?",
@@ -121,9 +121,7 @@ async def test_indexing_resumes_after_a_cancel_and_two_indexers_embed_nothing_tw
 
 async def test_release_ends_the_calculator_and_a_killed_one_is_replaced(hybrid):
     def calculator():
-        (child,) = (
-            each for each in psutil.Process().children() if "recall.calculations" in " ".join(each.cmdline())
-        )
+        (child,) = children_running("limpet.memory.recall.calculations")
         return child
 
     hybrid.notes("I am vegetarian")
