@@ -227,8 +227,10 @@ async def test_forgetting_reaches_the_stream_in_the_box(pet, limpet):
 
 async def test_a_call_that_a_kill_cut_off_gets_its_result_although_its_chat_is_over(pet, limpet):
     await pet.run()
+    limpet.home.database.execute("UPDATE sessions SET updated = updated + 3600")  # The clock is put back.
+    await pet.run()
     sessions = limpet.parts.sessions
-    history = sessions.history(sessions.latest_child(pet.now.scope).id)
+    history = sessions.history(min(sessions.children(pet.now.scope), key=lambda each: each.updated).id)
     history.append(Message("assistant", (call("list_dir"),)))
     await pet.run()
     assert history.read(last=1)[0].message.role == "tool"

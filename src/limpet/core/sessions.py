@@ -77,7 +77,8 @@ class Sessions:
         return self._select("WHERE parent = ?", session_id)
 
     def latest_child(self, session_id: str) -> SessionInfo | None:
-        return next(iter(self._select("WHERE parent = ? ORDER BY updated DESC LIMIT 1", session_id)), None)
+        """By the order in which they were made, since the clock may have been put back."""
+        return next(iter(self._select("WHERE parent = ? ORDER BY rowid DESC LIMIT 1", session_id)), None)
 
     def lineage(self, session_id: str) -> list[str]:
         """The chat, then those that delegated it, ending with the owner's."""
